@@ -1,0 +1,58 @@
+// Bundles the command into dist/ and the subpath exports into dist/lib/. `tsc` adds the types.
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { join } from "node:path";
+import { build } from "rolldown";
+
+process.chdir(join(import.meta.dirname, ".."));
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+
+// These find files of their own at run time, or are optional. Every other library is bundled.
+const EXTERNAL = [
+	"jiti",
+	"@vscode/ripgrep",
+	"@silvia-odwyer/photon-node",
+	...Object.keys(manifest.peerDependencies ?? {}),
+];
+
+/** An ESM import of a built-in runs all its lazy getters: `node:http` alone costs 100 ms on Node 24. */
+const cheapBuiltins = {
+	name: "cheap-builtins",
+	resolveId: (id) => (isBuiltin(id) ? `\0builtin:${id.replace(/^node:/, "")}` : null),
+	load: (id) =>
+		id.startsWith("\0builtin:") ? `module.exports = process.getBuiltinModule("node:${id.split(":")[1]}");` : null,
+};
+
+const bundledPackages = new Set();
+
+async function bundle(input, output) {
+	const result = await build({
+		input,
+		platform: "node",
+		external: EXTERNAL,
+		plugins: [cheapBuiltins],
+		resolve: { mainFields: ["module", "main"] },
+		output: { format: "esm", chunkFileNames: "chunks/[name]-[hash].js", comments: false, ...output },
+		onLog: (level, log, report) => report(level === "warn" ? "error" : level, log),
+	});
+	for (const id of result.output.flatMap((chunk) => chunk.moduleIds ?? [])) {
+		const folder = id.match(/^.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/)?.[0];
+		if (folder) bundledPackages.add(folder);
+	}
+}
+
+function licenceOf(folder) {
+	const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+	const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+	return `${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), "utf8") : ""}`;
+}
+
+const sourceOf = (types) => types.replace("./dist/types/", "src/").replace(/\.d\.ts$/, ".ts");
+const libraries = Object.values(manifest.exports)
+	.filter(({ types }) => types && existsSync(sourceOf(types)))
+	.map((target) => [target.default.match(/([\w-]+)\.js$/)[1], sourceOf(target.types)]);
+
+rmSync("dist", { recursive: true, force: true });
+await bundle({ cli: "src/cli/bin.ts" }, { dir: "dist" });
+await bundle(Object.fromEntries(libraries), { dir: "dist/lib" });
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", [...bundledPackages].sort().map(licenceOf).join("\n\n"));

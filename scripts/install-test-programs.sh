@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Installs the programs that the system tests and the benchmark need: from Debian, from conda-forge
+# (with micromamba) and, for Pi, from npm. What is there already is left alone.
+set -euo pipefail
+dir=${REINS_TEST_PROGRAMS:-$HOME/.cache/reins-test-programs}
+sudo=$([ "$(id -u)" = 0 ] || echo sudo)
+
+missing=()
+for package in openssh-server openssh-client chromium tmux time openssl; do
+	dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+done
+if [ ${#missing[@]} -gt 0 ]; then
+	$sudo apt-get update -qq
+	$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+fi
+$sudo mkdir -p /run/sshd
+
+from_conda_forge() { # folder, program, package
+	[ -x "$dir/$1/bin/$2" ] && return
+	command -v micromamba >/dev/null || { echo "Install micromamba first: it fetches $3 from conda-forge." >&2; exit 1; }
+	micromamba create -y -q -p "$dir/$1" --override-channels -c conda-forge "$3"
+}
+from_conda_forge node24 node 'nodejs=24'
+from_conda_forge llama llama-server 'llama.cpp=*=cpu*'
+
+if [ ! -e "$dir/pi/node_modules/.bin/pi" ]; then
+	mkdir -p "$dir/pi"
+	PATH="$dir/node24/bin:$PATH" npm install --prefix "$dir/pi" --ignore-scripts --loglevel error @earendil-works/pi-coding-agent@1.10.0
+fi

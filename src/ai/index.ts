@@ -1,0 +1,3 @@
+export type * from "./call.ts";
+export * from "./messages.ts";
+export * from "./model.ts";

@@ -1,0 +1,131 @@
+// Messages are plain JSON in the shapes of session format 3, so they are stored as they are.
+
+export interface TextContent {
+	type: "text";
+	text: string;
+	textSignature?: string;
+}
+
+export interface ImageContent {
+	type: "image";
+	/** Base64. */
+	data: string;
+	mimeType: string;
+}
+
+export interface ThinkingContent {
+	type: "thinking";
+	thinking: string;
+	/** Opaque, and only sent back to the model that made it. */
+	thinkingSignature?: string;
+	redacted?: boolean;
+}
+
+export interface ToolCall {
+	type: "toolCall";
+	/** Never empty, and unique in its reply. */
+	id: string;
+	name: string;
+	arguments: Record<string, unknown>;
+	/** Set if the model's arguments were not one whole JSON object. Such a call must not run. */
+	argumentsError?: string;
+	thoughtSignature?: string;
+	namespace?: string;
+}
+
+/** In US dollars. */
+export interface Cost {
+	input: number;
+	output: number;
+	cacheRead: number;
+	cacheWrite: number;
+	total: number;
+}
+
+/** In tokens. `input` leaves out what was read from or written to the cache; `output` includes `reasoning`. */
+export interface Usage {
+	input: number;
+	output: number;
+	cacheRead: number;
+	cacheWrite: number;
+	cacheWrite1h?: number;
+	reasoning?: number;
+	totalTokens: number;
+	cost: Cost;
+}
+
+/** `pending` appears only while a reply streams. */
+export type StopReason = "pending" | "stop" | "length" | "toolUse" | "error" | "aborted";
+
+/** Only `rate_limit` and `transient` can be cured by waiting. */
+export type ErrorKind = "auth" | "quota" | "rate_limit" | "overflow" | "transient" | "invalid_request";
+
+export interface UserMessage {
+	role: "user";
+	content: string | (TextContent | ImageContent)[];
+	timestamp: number;
+}
+
+export interface AssistantMessage {
+	role: "assistant";
+	content: (TextContent | ThinkingContent | ToolCall)[];
+	api: string;
+	provider: string;
+	model: string;
+	responseId?: string;
+	responseModel?: string;
+	usage: Usage;
+	stopReason: StopReason;
+	rawStopReason?: string;
+	errorMessage?: string;
+	/** Set by a model call that ends with `stopReason: "error"`. */
+	errorKind?: ErrorKind;
+	/** How long the server asked us to wait. */
+	retryAfterMs?: number;
+	timestamp: number;
+}
+
+export interface ToolResultMessage<TDetails = unknown> {
+	role: "toolResult";
+	toolCallId: string;
+	toolName: string;
+	content: (TextContent | ImageContent)[];
+	/** For frontends; never sent to the model. */
+	details?: TDetails;
+	usage?: Usage;
+	isError: boolean;
+	/** The tool asked for the run to end with this turn. */
+	terminate?: boolean;
+	durationMs?: number;
+	timestamp: number;
+}
+
+export type Message = UserMessage | AssistantMessage | ToolResultMessage;
+
+export interface Tool<TParameters extends object = object> {
+	name: string;
+	description: string;
+	/** JSON Schema. */
+	parameters: TParameters;
+}
+
+export interface Context {
+	systemPrompt?: string;
+	messages: readonly Message[];
+	tools?: readonly Tool[];
+}
+
+export function emptyUsage(): Usage {
+	const none = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+	return { ...none, totalTokens: 0, cost: { ...none, total: 0 } };
+}
+
+/** The text blocks of any message's content, joined by line breaks. */
+export function textOf(content: string | readonly (TextContent | ImageContent | ThinkingContent | ToolCall)[]): string {
+	if (typeof content === "string") return content;
+	return content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
+}
+
+export function toolCallsOf(message: AssistantMessage): ToolCall[] {
+	return message.content.filter((block) => block.type === "toolCall");
+}

@@ -1,0 +1,95 @@
+// Config files are JSON as people write it: comments, trailing commas and a BOM are welcome.
+import { mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import {
+	applyEdits,
+	findNodeAtLocation,
+	modify,
+	type ParseError,
+	parse,
+	parseTree,
+	printParseErrorCode,
+} from "jsonc-parser";
+import { withLock } from "../env/node/process-lock.ts";
+import { ConfigError } from "./errors.ts";
+import { readUserFile } from "./text-file.ts";
+
+export type JsonPath = (string | number)[];
+export type JsonObject = Record<string, unknown>;
+
+export interface JsonFile {
+	path: string;
+	/** Empty if the file is missing or holds nothing. */
+	value: JsonObject;
+	/** `path:line` of a key, or of its nearest parent that the file has. */
+	locate(key: JsonPath): string;
+}
+
+export function isJsonObject(value: unknown): value is JsonObject {
+	return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function parseFile(path: string, text: string): JsonFile {
+	const at = (offset: number): string => `${path}:${text.slice(0, offset).split("\n").length}`;
+	const errors: ParseError[] = [];
+	const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+	if (errors[0]) {
+		const problem = printParseErrorCode(errors[0].error)
+			.replace(/\B[A-Z]/g, " $&")
+			.toLowerCase();
+		throw new ConfigError(`${at(errors[0].offset)}: not valid JSON (${problem}). Mend that line and try again.`);
+	}
+	if (!isJsonObject(value)) throw new ConfigError(`${path}:1: expected an object, as in { "key": "value" }.`);
+	const locate = (key: JsonPath): string => {
+		const tree = parseTree(text);
+		const node = tree && findNodeAtLocation(tree, [...key]);
+		return node ? at(node.offset) : key.length ? locate(key.slice(0, -1)) : path;
+	};
+	return { path, value, locate };
+}
+
+/** Throws a `ConfigError` with the line if the file is broken. */
+export function readJsonFile(path: string): JsonFile {
+	return parseFile(path, readUserFile(path) ?? "");
+}
+
+/** A key and its new value; undefined removes the key. */
+export type JsonChange = [key: JsonPath, value: unknown];
+
+/**
+ * Changes keys of a file and keeps the rest, comments included. `decide` sees the file as it is under
+ * a lock, which is held until the file is replaced. A broken file is never overwritten. A new file is
+ * private to the user; `mode` also applies to an existing one.
+ */
+export async function updateJsonFile(
+	path: string,
+	decide: (current: JsonObject) => JsonChange[] | Promise<JsonChange[]>,
+	mode?: number,
+): Promise<JsonObject> {
+	mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+	writeFileSync(path, "", { flag: "a", mode: 0o600 });
+	const target = realpathSync(path);
+	return withLock(target, async () => {
+		const before = readUserFile(target) ?? "";
+		const changes = await decide(parseFile(path, before).value);
+		const formattingOptions = {
+			insertSpaces: !/^\t/m.test(before),
+			tabSize: before.match(/^ +(?=")/m)?.[0].length ?? 2,
+		};
+		let text = before.trim() ? before : "{}\n";
+		for (const [key, value] of changes) text = applyEdits(text, modify(text, [...key], value, { formattingOptions }));
+		const after = parseFile(path, text).value;
+		if (changes.length) replaceFile(target, text, mode ?? statSync(target).mode & 0o777);
+		return after;
+	});
+}
+
+function replaceFile(path: string, text: string, mode: number): void {
+	const draft = `${path}.${process.pid}.tmp`;
+	try {
+		writeFileSync(draft, text, { mode, flush: true });
+		renameSync(draft, path);
+	} finally {
+		rmSync(draft, { force: true });
+	}
+}

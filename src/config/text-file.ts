@@ -1,0 +1,20 @@
+import { readFileSync } from "node:fs";
+import { messageOf } from "../ai/failure.ts";
+import { ConfigError } from "./errors.ts";
+
+/** Reads a file that a person wrote, without its BOM. Undefined if there is no such file. */
+export function readUserFile(path: string): string | undefined {
+	let bytes: Buffer;
+	try {
+		bytes = readFileSync(path);
+	} catch (error) {
+		const { code } = error as NodeJS.ErrnoException;
+		if (code === "ENOENT" || code === "ENOTDIR") return undefined;
+		throw new ConfigError(`Cannot read ${path}: ${messageOf(error)}`);
+	}
+	try {
+		return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+	} catch {
+		throw new ConfigError(`${path} is not UTF-8 text. Save it again with the encoding UTF-8.`);
+	}
+}

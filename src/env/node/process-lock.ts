@@ -1,0 +1,90 @@
+// A lock between the processes of one machine, which a dead holder loses at once.
+//
+// Each contender puts an empty file, named for itself, in a folder beside the locked file, and then
+// lists the folder. It holds the lock if nobody else there is alive. Two that arrive together both
+// step back, so there is no moment in which a stale lock is "taken over" by two.
+import { mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+export type LockAttempt = { release: () => void } | { holder: number };
+
+const held = new Set<() => void>();
+let claims = 0;
+
+/** Tells a process from a later one with the same id. Empty where there is no /proc; undefined for a zombie. */
+function birthOf(pid: number): string | undefined {
+	try {
+		const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+		const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+		return fields[0] === "Z" ? undefined : fields[19];
+	} catch {
+		return "";
+	}
+}
+
+function isAlive(claim: string): boolean {
+	const [pid, birth] = claim.split("-");
+	try {
+		process.kill(Number(pid), 0);
+	} catch (error) {
+		return (error as NodeJS.ErrnoException).code === "EPERM";
+	}
+	return birthOf(Number(pid)) === birth;
+}
+
+function releaseAll(): void {
+	for (const release of held) release();
+}
+
+/** Pass the real path, so that two links to one file share a lock. Throws if its folder cannot be written. */
+export function tryLock(path: string): LockAttempt {
+	const folder = `${path}.reins-lock`;
+	const claim = `${process.pid}-${birthOf(process.pid)}-${claims++}`;
+	const release = (): void => {
+		held.delete(release);
+		if (!held.size) process.off("exit", releaseAll);
+		try {
+			rmSync(join(folder, claim));
+			rmdirSync(folder);
+		} catch {
+			// Another contender's claim keeps the folder.
+		}
+	};
+	mkdirSync(folder, { recursive: true, mode: 0o700 });
+	try {
+		writeFileSync(join(folder, claim), "");
+	} catch (error) {
+		// The last holder removed the folder between our two steps.
+		if ((error as NodeJS.ErrnoException).code === "ENOENT") return tryLock(path);
+		throw error;
+	}
+	for (const other of readdirSync(folder)) {
+		if (other === claim) continue;
+		if (isAlive(other)) {
+			release();
+			return { holder: Number.parseInt(other, 10) };
+		}
+		rmSync(join(folder, other), { force: true });
+	}
+	if (!held.size) process.on("exit", releaseAll);
+	held.add(release);
+	return { release };
+}
+
+/** Waits for the lock, runs `work`, and lets go. */
+export async function withLock<T>(path: string, work: () => T | Promise<T>, patienceMs = 60_000): Promise<T> {
+	const deadline = Date.now() + patienceMs;
+	for (;;) {
+		const attempt = tryLock(path);
+		if ("release" in attempt) {
+			try {
+				return await work();
+			} finally {
+				attempt.release();
+			}
+		}
+		if (Date.now() > deadline)
+			throw new Error(`${path} is locked by process ${attempt.holder}. Try again when it ends.`);
+		await new Promise((wake) => setTimeout(wake, 5 + Math.random() * 40));
+	}
+}

@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+// The time-outs only end a test that hangs. Speed is measured in the benchmark.
+const project = (name, include, timeout) => ({ test: { name, include, testTimeout: timeout, hookTimeout: timeout } });
+
+export default defineConfig({
+	test: {
+		projects: [
+			project("unit", ["src/**/*.test.ts", "test/*.test.ts"], 60_000),
+			project("system", ["test/system/*.test.ts"], 300_000),
+		],
+	},
+});
