@@ -1,0 +1,76 @@
+import type { StreamFunction, StreamOptions } from "../ai/call.ts";
+import type { AssistantMessage, Message, ToolCall, ToolResultMessage } from "../ai/messages.ts";
+import type { Model, ThinkingLevel } from "../ai/model.ts";
+import type { AgentMessage } from "./events.ts";
+import type { AgentTool, AgentToolResult } from "./tool.ts";
+
+export type Awaitable<T> = T | Promise<T>;
+
+/** What a callback returns if it may have nothing to say. */
+// biome-ignore lint/suspicious/noConfusingVoidType: lets a callback end without a return statement.
+export type Optional<T> = Awaitable<T | undefined | void>;
+
+export type QueueMode = "one-at-a-time" | "all";
+
+export interface AgentContext {
+	systemPrompt?: string;
+	messages: readonly AgentMessage[];
+	tools?: readonly AgentTool[];
+}
+
+export interface ToolCallRequest {
+	assistantMessage: AssistantMessage;
+	toolCall: ToolCall;
+	/** Validated, and a copy: changing it changes what the tool gets, not what the model said. */
+	args: Record<string, unknown>;
+	context: AgentContext;
+}
+
+export interface ToolCallVerdict {
+	block?: boolean;
+	reason?: string;
+	terminate?: boolean;
+}
+
+export interface FinishedTurn {
+	message: AssistantMessage;
+	toolResults: ToolResultMessage[];
+	/** Holds the input for the coming turn already. */
+	context: AgentContext;
+}
+
+export interface TurnUpdate {
+	context?: AgentContext;
+	model?: Model;
+	thinkingLevel?: ThinkingLevel;
+}
+
+export interface ToolSlots {
+	beforeToolCall?(request: ToolCallRequest, signal?: AbortSignal): Optional<ToolCallVerdict>;
+	/** Returns the fields of the result to replace. */
+	afterToolCall?(
+		finished: ToolCallRequest & { result: AgentToolResult; isError: boolean },
+		signal?: AbortSignal,
+	): Optional<Partial<AgentToolResult>>;
+	/** Gets each result the moment that it is final, before any event tells of it. */
+	saveToolResult?(message: ToolResultMessage): void;
+}
+
+/** No slot should throw. If one does, the run ends with an error reply. */
+export interface AgentLoopConfig extends ToolSlots {
+	model: Model;
+	thinkingLevel?: ThinkingLevel;
+	/** Default: `streamSimple`. */
+	stream?: StreamFunction;
+	streamOptions?: StreamOptions;
+	/** Runs before `convertToLlm`, for one request; the context itself does not change. */
+	transformContext?(messages: readonly AgentMessage[], signal?: AbortSignal): Awaitable<readonly AgentMessage[]>;
+	/** Default: leaves out the roles that a model does not know. */
+	convertToLlm?(messages: readonly AgentMessage[]): Awaitable<readonly Message[]>;
+	/** Runs between two turns, just before the next request. */
+	prepareNextTurn?(turn: FinishedTurn): Optional<TurnUpdate>;
+	/** Asked after each turn. */
+	getSteeringMessages?(): Awaitable<AgentMessage[]>;
+	/** Asked when the run would otherwise end. */
+	getFollowUpMessages?(): Awaitable<AgentMessage[]>;
+}

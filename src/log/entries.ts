@@ -1,0 +1,165 @@
+// Session format 3. A file may also hold entry types and fields that are not listed here; they are kept.
+import type { AgentMessage } from "../agent/events.ts";
+import type { Message, Usage } from "../ai/messages.ts";
+import type { ThinkingLevel } from "../ai/model.ts";
+import type { CustomMessage } from "./messages.ts";
+
+export const SESSION_VERSION = 3;
+
+export interface SessionHeader {
+	type: "session";
+	version: number;
+	id: string;
+	timestamp: string;
+	cwd: string;
+	parentSession?: string;
+}
+
+interface EntryBase {
+	id: string;
+	parentId: string | null;
+	timestamp: string;
+}
+
+interface Delivery {
+	/** The `reins.queued` entry that this one takes off the queue. It is one line, so a crash cannot do half of it. */
+	delivers?: string;
+}
+
+export interface MessageEntry extends EntryBase, Delivery {
+	type: "message";
+	message: AgentMessage;
+}
+
+export interface CustomMessageEntry extends EntryBase, Delivery, Omit<CustomMessage, "role" | "timestamp"> {
+	type: "custom_message";
+}
+
+export interface ModelChangeEntry extends EntryBase {
+	type: "model_change";
+	provider: string;
+	modelId: string;
+}
+
+export interface ThinkingLevelChangeEntry extends EntryBase {
+	type: "thinking_level_change";
+	thinkingLevel: ThinkingLevel;
+}
+
+interface Summary {
+	summary: string;
+	details?: unknown;
+	usage?: Usage;
+	fromHook?: boolean;
+}
+
+export interface CompactionEntry extends EntryBase, Summary {
+	type: "compaction";
+	/** The entry's own id keeps nothing. */
+	firstKeptEntryId: string;
+	tokensBefore: number;
+}
+
+export interface BranchSummaryEntry extends EntryBase, Summary {
+	type: "branch_summary";
+	fromId: string;
+}
+
+export interface ContextEditEntry extends EntryBase {
+	type: "context_edit";
+	targetId: string;
+	/** Null hides the target from the model. */
+	replacement: { content: Message["content"] } | null;
+}
+
+/** State that is never sent to the model. */
+export interface CustomEntry<TData = unknown> extends EntryBase {
+	type: "custom";
+	customType: string;
+	data?: TData;
+}
+
+/** Model work outside the conversation, counted in the session's totals. */
+export interface UsageEntry extends EntryBase {
+	type: "usage";
+	kind: string;
+	provider: string;
+	model: string;
+	usage: Usage;
+	note?: string;
+}
+
+export interface LabelEntry extends EntryBase {
+	type: "label";
+	targetId: string;
+	label?: string;
+}
+
+export interface SessionInfoEntry extends EntryBase {
+	type: "session_info";
+	name?: string;
+}
+
+export type SessionEntry =
+	| MessageEntry
+	| CustomMessageEntry
+	| ModelChangeEntry
+	| ThinkingLevelChangeEntry
+	| CompactionEntry
+	| BranchSummaryEntry
+	| ContextEditEntry
+	| CustomEntry
+	| UsageEntry
+	| LabelEntry
+	| SessionInfoEntry;
+
+type Unplaced<TEntry> = TEntry extends CompactionEntry
+	? Omit<TEntry, keyof EntryBase | "firstKeptEntryId"> & { firstKeptEntryId: string | null }
+	: Omit<TEntry, keyof EntryBase>;
+
+/** An entry before it has a place in the tree. A compaction with a null `firstKeptEntryId` keeps nothing. */
+export type EntryDraft = Unplaced<SessionEntry>;
+
+/** The `customType` of each record that is our own. */
+export const OWN = {
+	/** Input that waits: `{ kind, message }`. */
+	queued: "reins.queued",
+	/** Input that was taken back: `{ ids }`. */
+	unqueued: "reins.unqueued",
+	/** A move in the tree; its parent is the target. */
+	move: "reins.move",
+	/** The user's choice of tools: `{ active, inactive }`. */
+	tools: "reins.tools",
+	/** Stands in memory for a line that could not be read. */
+	damaged: "reins.damaged",
+} as const;
+
+export interface ToolChoice {
+	active: string[];
+	inactive: string[];
+}
+
+export function draftOf(message: AgentMessage, delivers?: string): EntryDraft {
+	const delivery = delivers ? { delivers } : {};
+	if (message.role !== "custom") return { type: "message", ...delivery, message };
+	const { customType, content, display, details } = message;
+	return { type: "custom_message", ...delivery, customType, content, display, details };
+}
+
+/** The message that an entry puts in the context, if any. Pi's `system` messages give way to our own prompt. */
+export function messageIn(entry: SessionEntry): AgentMessage | undefined {
+	if (entry.type === "message") return (entry.message.role as string) === "system" ? undefined : entry.message;
+	const timestamp = Date.parse(entry.timestamp);
+	switch (entry.type) {
+		case "custom_message": {
+			const { customType, content, display, details } = entry;
+			return { role: "custom", customType, content, display, details, timestamp };
+		}
+		case "branch_summary":
+			return { role: "branchSummary", summary: entry.summary, fromId: entry.fromId, timestamp };
+		case "compaction":
+			return { role: "compactionSummary", summary: entry.summary, tokensBefore: entry.tokensBefore, timestamp };
+		default:
+			return undefined;
+	}
+}
