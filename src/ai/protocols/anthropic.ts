@@ -1,0 +1,185 @@
+// Anthropic Messages.
+import type { Assembler, OpenCall } from "../assembler.ts";
+import { StreamedError } from "../errors.ts";
+import type { JsonObject } from "../json.ts";
+import type { AssistantMessage, ImageContent } from "../messages.ts";
+import { type Call, flag, isHostedAt, joinUrl, type Protocol, type WireRequest } from "../protocol.ts";
+import type { Turn } from "../transcript.ts";
+import { claudeThinking } from "./claude-thinking.ts";
+
+interface EventUsage {
+	input_tokens?: number | null;
+	output_tokens?: number;
+	cache_read_input_tokens?: number | null;
+	cache_creation_input_tokens?: number | null;
+	cache_creation?: { ephemeral_1h_input_tokens?: number } | null;
+	output_tokens_details?: { thinking_tokens?: number } | null;
+}
+
+type Texts<TName extends string> = Partial<Record<TName, string>>;
+
+interface MessageEvent {
+	type?: string;
+	index?: number;
+	error?: unknown;
+	message?: { id?: string; model?: string; usage?: EventUsage };
+	content_block?: Texts<"type" | "id" | "name" | "text" | "thinking" | "signature" | "data"> & { input?: JsonObject };
+	delta?: Texts<"text" | "thinking" | "signature" | "partial_json" | "stop_reason">;
+	usage?: EventUsage;
+}
+
+export const anthropic: Protocol<MessageEvent> = {
+	rules: () => ({ callId: /^[\w-]{1,64}$/, imagesInResults: "successful" }),
+	request,
+	reader,
+};
+
+function request(call: Call): WireRequest {
+	const { model } = call;
+	const thinking = claudeThinking(call);
+	const official = isHostedAt(model, "api.anthropic.com");
+	const eager = flag(model, "supportsEagerToolInputStreaming", official);
+	const system: JsonObject[] = call.system ? [{ type: "text", text: call.system }] : [];
+	const tools: JsonObject[] = call.tools.map(({ name, description, parameters }) => ({
+		name,
+		description,
+		input_schema: parameters,
+		eager_input_streaming: eager || undefined,
+	}));
+	const messages = call.turns.map((turn) => ({
+		role: turn.role === "assistant" ? "assistant" : "user",
+		content: blocksOf(turn, call),
+	}));
+
+	if (call.cache !== "none") {
+		// The server looks back only 20 blocks from a marker, so the end of the previous request has one too.
+		const previous = messages[messages.findLastIndex(({ role }) => role === "assistant") - 1];
+		const marked = [system, previous?.content, messages.at(-1)?.content];
+		if (flag(model, "supportsCacheControlOnTools", true)) marked.push(tools);
+		for (const last of marked.map((blocks) => blocks?.at(-1))) {
+			if (last) last.cache_control = { type: "ephemeral", ttl: call.cache === "long" ? "1h" : undefined };
+		}
+	}
+
+	const openRouter = isHostedAt(model, "openrouter.ai");
+	const affinity =
+		openRouter || model.compat?.sessionAffinityFormat === "openrouter" ? "x-session-id" : "x-session-affinity";
+	const interleaved = official && thinking && !thinking.output_config && tools.length > 0;
+	return {
+		url: joinUrl(model.baseUrl.replace(/\/v1\/*$/, ""), "/v1/messages"),
+		keyHeader: "x-api-key",
+		headers: {
+			"anthropic-version": "2023-06-01",
+			"anthropic-beta": interleaved ? "interleaved-thinking-2025-05-14" : undefined,
+			[affinity]: flag(model, "sendSessionAffinityHeaders", openRouter) ? call.cacheKey : undefined,
+		},
+		body: {
+			model: model.id,
+			stream: true,
+			max_tokens: call.maxTokens ?? model.maxTokens,
+			temperature: !thinking && flag(model, "supportsTemperature", true) ? call.options.temperature : undefined,
+			...(thinking ?? (call.thinking && { thinking: { type: "disabled" } })),
+			tools: tools.length > 0 ? tools : undefined,
+			system: system.length > 0 ? system : undefined,
+			messages,
+		},
+	};
+}
+
+function blocksOf(turn: Turn, call: Call): JsonObject[] {
+	if (turn.role !== "results") return turn.content.flatMap<JsonObject>((block) => blockOf(block, call) ?? []);
+	return turn.results.map(({ id, text, images, isError }) => ({
+		type: "tool_result",
+		tool_use_id: id,
+		is_error: isError || undefined,
+		content: images.length > 0 ? [{ type: "text", text }, ...images.map((image) => blockOf(image, call))] : text,
+	}));
+}
+
+function blockOf(block: AssistantMessage["content"][number] | ImageContent, { model }: Call): JsonObject | undefined {
+	switch (block.type) {
+		case "text":
+			return { type: "text", text: block.text };
+		case "image":
+			return { type: "image", source: { type: "base64", media_type: block.mimeType, data: block.data } };
+		case "toolCall":
+			return { type: "tool_use", id: block.id, name: block.name, input: block.arguments };
+		case "thinking": {
+			const signature = block.thinkingSignature ?? "";
+			if (!signature && !flag(model, "allowEmptySignature")) return undefined;
+			if (block.redacted) return { type: "redacted_thinking", data: signature };
+			return { type: "thinking", thinking: block.thinking, signature };
+		}
+	}
+}
+
+function reader(reply: Assembler): ReturnType<Protocol<MessageEvent>["reader"]> {
+	const calls = new Map<number | undefined, { call: OpenCall; input: JsonObject | undefined }>();
+
+	function readUsage(usage: EventUsage | undefined): void {
+		reply.usage({
+			// Some clones report zero at the end for what they counted at the start.
+			input: usage?.input_tokens || undefined,
+			output: usage?.output_tokens,
+			cacheRead: usage?.cache_read_input_tokens || undefined,
+			cacheWrite: usage?.cache_creation_input_tokens || undefined,
+			cacheWrite1h: usage?.cache_creation?.ephemeral_1h_input_tokens,
+			reasoning: usage?.output_tokens_details?.thinking_tokens,
+		});
+	}
+
+	function readProse({ text, thinking, signature }: Texts<"text" | "thinking" | "signature">): void {
+		reply.text(text);
+		reply.thinking(thinking);
+		if (!signature) return;
+		const block = reply.thinkingBlock();
+		block.thinkingSignature = (block.thinkingSignature ?? "") + signature;
+	}
+
+	function event(event: MessageEvent): void {
+		const { index, delta, content_block: block } = event;
+		const open = calls.get(index);
+		switch (event.type) {
+			case "content_block_delta":
+				if (open) reply.callArguments(open.call, delta?.partial_json);
+				else if (delta) readProse(delta);
+				break;
+			case "content_block_start":
+				reply.endProse();
+				if (block?.type === "tool_use")
+					calls.set(index, { call: reply.startCall(block.id, block.name), input: block.input });
+				else if (block?.type === "redacted_thinking")
+					Object.assign(reply.thinkingBlock(), { redacted: true, thinkingSignature: block.data });
+				else if (block) readProse(block);
+				break;
+			case "content_block_stop":
+				reply.endProse();
+				if (!open) break;
+				// Some clones send the arguments whole, when the block starts.
+				if (!open.call.json && open.input) reply.callArguments(open.call, JSON.stringify(open.input));
+				reply.endCall(open.call);
+				calls.delete(index);
+				break;
+			case "message_start":
+				reply.identify(event.message?.id, event.message?.model);
+				readUsage(event.message?.usage);
+				break;
+			case "message_delta":
+				readUsage(event.usage);
+				if (delta?.stop_reason) reply.stop(finishOf(delta.stop_reason), delta.stop_reason);
+				break;
+			case "message_stop":
+				reply.complete = true;
+				break;
+			default:
+				if (event.error) throw new StreamedError(event);
+		}
+	}
+
+	return { event };
+}
+
+function finishOf(reason: string): "stop" | "length" | "error" {
+	if (reason === "max_tokens" || reason === "model_context_window_exceeded") return "length";
+	return reason === "refusal" || reason === "sensitive" ? "error" : "stop";
+}

@@ -1,0 +1,59 @@
+// Each clone of Chat Completions has a switch of its own for thinking.
+import { isObject, type JsonObject } from "../json.ts";
+import { type Call, flag, isHostedAt, type Thinking } from "../protocol.ts";
+
+const FORMAT_BY_DOMAIN = {
+	"openrouter.ai": "openrouter",
+	"deepseek.com": "deepseek",
+	"together.ai": "together",
+	"together.xyz": "together",
+	"z.ai": "zai",
+	"bigmodel.cn": "zai",
+	"aliyuncs.com": "qwen",
+};
+const DOMAINS_WITHOUT_EFFORT = ["x.ai", "together.ai", "together.xyz", "moonshot.ai", "moonshot.cn", "nvidia.com"];
+
+export function thinkingFields({ model, thinking }: Call): JsonObject {
+	if (!thinking) return {};
+	const compat = model.compat ?? {};
+	const { on, effort } = thinking;
+	const takesEffort = !DOMAINS_WITHOUT_EFFORT.some((domain) => isHostedAt(model, domain));
+	const reasoning_effort = flag(model, "supportsReasoningEffort", takesEffort) ? effort : undefined;
+	const whileOn = on ? { reasoning_effort } : {};
+	const type = on ? "enabled" : "disabled";
+	const formats: Record<string, JsonObject> = {
+		openai: { reasoning_effort },
+		openrouter: { reasoning: { effort: effort ?? "none" } },
+		deepseek: { thinking: { type }, ...whileOn },
+		"ant-ling": { thinking: { type }, ...whileOn },
+		together: { reasoning: { enabled: on }, ...whileOn },
+		baseten: { chat_template_args: fillTemplate(compat.chatTemplateArgs, thinking), ...whileOn },
+		zai: { thinking: { type } },
+		qwen: { enable_thinking: on },
+		"qwen-chat-template": { chat_template_kwargs: { enable_thinking: on, preserve_thinking: true } },
+		"chat-template": { chat_template_kwargs: fillTemplate(compat.chatTemplateKwargs, thinking) },
+		"string-thinking": { thinking: effort ?? "none" },
+	};
+	const detected = Object.entries(FORMAT_BY_DOMAIN).find(([domain]) => isHostedAt(model, domain))?.[1];
+	const format = String(compat.thinkingFormat ?? detected ?? "openai");
+	if (!Object.hasOwn(formats, format))
+		throw new Error(`compat.thinkingFormat is "${format}". Use one of: ${Object.keys(formats).join(", ")}.`);
+	const budgetField =
+		compat.thinkingTokenBudgetField ?? (flag(model, "supportsThinkingTokenBudget") && "thinking_token_budget");
+	return { ...formats[format], ...(on && budgetField ? { [String(budgetField)]: thinking.budget } : {}) };
+}
+
+/** Replaces each `{ "$var": "thinking.effort" }` and the like with its value. */
+function fillTemplate(template: unknown, { on, effort, budget }: Thinking): JsonObject | undefined {
+	if (!isObject(template)) return undefined;
+	const values: JsonObject = {
+		"thinking.enabled": on,
+		"thinking.effort": effort,
+		"thinking.budget": on ? budget : undefined,
+	};
+	const fill = (value: unknown): unknown => {
+		if (!isObject(value) || !value.$var) return value;
+		return value.omitWhenOff && !on ? undefined : values[String(value.$var)];
+	};
+	return Object.fromEntries(Object.entries(template).map(([name, value]) => [name, fill(value)]));
+}

@@ -1,0 +1,170 @@
+import type { Assembler, OpenCall } from "../assembler.ts";
+import { StreamedError } from "../errors.ts";
+import type { TextContent, ThinkingContent } from "../messages.ts";
+import type { Protocol } from "../protocol.ts";
+
+interface Item {
+	type: string;
+	id?: string;
+	call_id?: string;
+	name?: string;
+	arguments?: string;
+	phase?: string | null;
+	encrypted_content?: string | null;
+	summary?: { text?: string }[];
+	content?: { text?: string; refusal?: string }[] | null;
+}
+
+export interface ResponseEvent {
+	type?: string;
+	output_index?: number;
+	item_id?: string;
+	item?: Item;
+	delta?: string;
+	arguments?: string;
+	error?: unknown;
+	response?: {
+		id?: string;
+		model?: string;
+		status?: string;
+		error?: unknown;
+		output?: Item[];
+		incomplete_details?: { reason?: string } | null;
+		usage?: {
+			input_tokens?: number;
+			output_tokens?: number;
+			input_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number };
+			output_tokens_details?: { reasoning_tokens?: number };
+		} | null;
+	};
+}
+
+/** An output item, and the block that it has become. */
+interface Slot {
+	item: Item;
+	index: number | undefined;
+	done?: boolean;
+	call?: OpenCall;
+	text?: TextContent;
+	thought?: ThinkingContent;
+}
+
+export function readResponse(reply: Assembler): ReturnType<Protocol<ResponseEvent>["reader"]> {
+	const slots: Slot[] = [];
+
+	function open(item: Item, index: number | undefined): Slot {
+		reply.endProse();
+		const slot: Slot = { item, index };
+		if (item.type === "function_call") slot.call = reply.startCall(item.call_id, item.name);
+		slots.push(slot);
+		return slot;
+	}
+
+	/** llama.cpp sends no index, and not every id. It also ends all of its items at the end, in order. */
+	function find(type: string, { output_index: index, item_id, item }: ResponseEvent): Slot {
+		const id = item_id ?? item?.id;
+		let fallback: Slot | undefined;
+		for (const slot of slots) {
+			if (slot.done || slot.item.type !== type) continue;
+			if (item?.call_id && slot.item.call_id && item.call_id !== slot.item.call_id) continue;
+			if (index === undefined ? id && id === slot.item.id : index === slot.index) return slot;
+			if (!item || !fallback) fallback = slot;
+		}
+		return fallback ?? open(item ?? { type }, index);
+	}
+
+	/** The whole arguments win over their pieces, but an empty object never replaces what has come. */
+	function settleArguments(call: OpenCall, json: string | undefined): void {
+		if (!call.json) reply.callArguments(call, json);
+		else if (json && json !== "{}") call.json = json;
+	}
+
+	function close(slot: Slot, item: Item): void {
+		slot.done = true;
+		const words = (parts: Item["content"], gap: string): string | undefined =>
+			parts?.map((part) => part.text ?? part.refusal).join(gap);
+		if (slot.call) {
+			slot.call.block.name ||= item.name ?? "";
+			if (item.id) slot.call.block.thoughtSignature = item.id;
+			settleArguments(slot.call, item.arguments);
+			reply.endCall(slot.call);
+		} else if (item.type === "message") {
+			const text = slot.text ? undefined : words(item.content, "");
+			if (text) slot.text = reply.textBlock();
+			reply.text(text);
+			if (slot.text && item.id)
+				slot.text.textSignature = JSON.stringify({ v: 1, id: item.id, phase: item.phase ?? undefined });
+		} else if (item.type === "reasoning") {
+			if (!slot.thought) {
+				slot.thought = reply.thinkingBlock();
+				reply.thinking(words(item.summary, "\n\n") || words(item.content, ""));
+			}
+			slot.thought.thinkingSignature = JSON.stringify(item);
+		}
+		reply.endProse();
+	}
+
+	function finish({ output = [], usage, status, incomplete_details }: NonNullable<ResponseEvent["response"]>): void {
+		if (slots.length === 0) for (const item of output ?? []) close(open(item, undefined), item);
+		// Azure sends the encrypted reasoning only here.
+		for (const item of output ?? []) {
+			const thought = item.encrypted_content && slots.find((slot) => slot.item.id === item.id)?.thought;
+			if (thought) thought.thinkingSignature = JSON.stringify(item);
+		}
+		const cacheRead = usage?.input_tokens_details?.cached_tokens ?? 0;
+		const cacheWrite = usage?.input_tokens_details?.cache_write_tokens ?? 0;
+		const input = (usage?.input_tokens ?? 0) - cacheRead - cacheWrite;
+		const reasoning = usage?.output_tokens_details?.reasoning_tokens;
+		reply.usage({ input, cacheRead, cacheWrite, output: usage?.output_tokens, reasoning });
+		const why = incomplete_details?.reason;
+		if (status === "incomplete") reply.stop(why === "content_filter" ? "error" : "length", why ?? status);
+		else reply.stop(status === "cancelled" || status === "failed" ? "error" : "stop", status);
+		reply.complete = true;
+	}
+
+	function event(event: ResponseEvent): void {
+		switch (event.type) {
+			case "response.output_text.delta":
+			case "response.refusal.delta":
+				if (event.delta) find("message", event).text = reply.textBlock();
+				reply.text(event.delta);
+				break;
+			case "response.reasoning_summary_text.delta":
+			case "response.reasoning_text.delta":
+				find("reasoning", event).thought = reply.thinkingBlock();
+				reply.thinking(event.delta);
+				break;
+			case "response.reasoning_summary_part.added":
+				if (find("reasoning", event).thought) reply.thinking("\n\n");
+				break;
+			case "response.function_call_arguments.delta":
+				reply.callArguments(find("function_call", event).call as OpenCall, event.delta);
+				break;
+			case "response.function_call_arguments.done": {
+				const call =
+					event.arguments && slots.some((slot) => slot.call && !slot.done) && find("function_call", event).call;
+				if (call) settleArguments(call, event.arguments);
+				break;
+			}
+			case "response.output_item.added":
+				if (event.item) open(event.item, event.output_index);
+				break;
+			case "response.output_item.done":
+				if (event.item) close(find(event.item.type, event), event.item);
+				break;
+			case "response.created":
+				reply.identify(event.response?.id, event.response?.model);
+				break;
+			case "response.completed":
+			case "response.incomplete":
+				finish({ status: event.type.slice("response.".length), ...event.response });
+				break;
+			case "response.failed":
+				throw new StreamedError(event.response?.error ?? { message: "The response failed." });
+			default:
+				if (event.type === "error" || event.error) throw new StreamedError(event);
+		}
+	}
+
+	return { event };
+}

@@ -1,0 +1,63 @@
+import { Assembler } from "./assembler.ts";
+import type { AssistantMessageStream, StreamFunction, StreamOptions } from "./call.ts";
+import { CallError, describeFailure } from "./errors.ts";
+import type { AssistantMessage, Context } from "./messages.ts";
+import type { Model } from "./model.ts";
+import { type Protocol, planCall } from "./protocol.ts";
+import { relay } from "./relay.ts";
+import { exchange } from "./transport.ts";
+
+const PROTOCOLS = new Map<string, () => Promise<Protocol>>([
+	["openai-completions", async () => (await import("./protocols/completions.ts")).completions],
+	["openai-responses", async () => (await import("./protocols/responses.ts")).responses],
+	["anthropic-messages", async () => (await import("./protocols/anthropic.ts")).anthropic],
+]);
+
+const registered = new Map<string, StreamFunction>();
+
+/** Serves the models whose `api` is this one. It takes the place of a built-in protocol of the same name. */
+export function registerProvider({ api, stream }: { api: string; stream: StreamFunction }): void {
+	registered.set(api, stream);
+}
+
+export function unregisterProvider(api: string): void {
+	registered.delete(api);
+}
+
+/** Calls the model once. It never throws: a failure is the stream's last event. */
+export function streamSimple(model: Model, context: Context, options: StreamOptions = {}): AssistantMessageStream {
+	const outside = registered.get(model.api);
+	if (outside) return relay(outside, model, context, options);
+
+	const { signal } = options;
+	const reply = new Assembler(model);
+	const abort = (): void => reply.fail("aborted", { errorMessage: "The request was aborted." });
+	if (signal?.aborted) abort();
+	else {
+		signal?.addEventListener("abort", abort);
+		callModel(reply, model, context, options)
+			.catch((error) => reply.fail("error", describeFailure(error, model, options)))
+			.finally(() => signal?.removeEventListener("abort", abort));
+	}
+	return reply.events;
+}
+
+export function completeSimple(model: Model, context: Context, options?: StreamOptions): Promise<AssistantMessage> {
+	return streamSimple(model, context, options).result();
+}
+
+async function callModel(reply: Assembler, model: Model, context: Context, options: StreamOptions): Promise<void> {
+	const protocol = await PROTOCOLS.get(model.api)?.();
+	if (!protocol) {
+		const known = [...PROTOCOLS.keys(), ...registered.keys()].join(", ");
+		throw new Error(`${model.provider}/${model.id} has the unknown api "${model.api}". Use one of: ${known}.`);
+	}
+	try {
+		await exchange(protocol, planCall(protocol, model, context, options), reply);
+	} catch (error) {
+		const maxTokens = error instanceof CallError ? error.fittingMaxTokens : undefined;
+		if (!maxTokens || reply.message.content.length > 0) throw error;
+		await exchange(protocol, planCall(protocol, model, context, { ...options, maxTokens }), reply);
+	}
+	reply.finish();
+}
