@@ -1,0 +1,75 @@
+import { spawn } from "node:child_process";
+import { accessSync, constants, existsSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+import type { Writable } from "node:stream";
+import { missingFolder, type ShellRequest, UNATTENDED } from "../base-env.ts";
+import { ExecutionError } from "../env.ts";
+import { messageOf } from "../file-errors.ts";
+import { followChild } from "./child-output.ts";
+import { MARK_VARIABLE, ProcessTrees } from "./process-trees.ts";
+
+/** Linux takes 128 KiB in one argument, and a character is up to three bytes. */
+const LONGEST_ARGUMENT = 40_000;
+
+function findShell(): string {
+	const folders = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
+	return [...folders, "/bin"].map((folder) => join(folder, "bash")).find(existsSync) ?? "/bin/sh";
+}
+
+export class LocalShell {
+	readonly trees = new ProcessTrees();
+	readonly #path: string;
+	readonly #env: Record<string, string | undefined> | undefined;
+
+	constructor(path: string | undefined, env: Record<string, string | undefined> | undefined) {
+		this.#path = path ?? findShell();
+		this.#env = env;
+	}
+
+	async run(request: ShellRequest): Promise<number> {
+		const { cwd, signal } = request;
+		signal.throwIfAborted();
+		const script = this.#preamble(request) + request.command;
+		const isLong = script.length > LONGEST_ARGUMENT;
+		const mark = this.trees.newMark();
+		const marks = { [MARK_VARIABLE]: (process.env[MARK_VARIABLE] ?? "") + mark };
+		try {
+			const child = spawn(this.#path, ["-c", isLong ? 'eval "$(cat <&3)" 3<&-' : script], {
+				cwd,
+				env: { ...process.env, ...this.#env, ...UNATTENDED, ...request.env, ...marks },
+				// A session of its own, which also leaves it with no controlling terminal.
+				detached: true,
+				stdio: isLong ? ["ignore", "pipe", "pipe", "pipe"] : ["ignore", "pipe", "pipe"],
+			});
+			const { pid } = child;
+			if (pid !== undefined) {
+				this.trees.started(pid);
+				child.on("exit", () => this.trees.exited(pid));
+				signal.addEventListener("abort", () => this.trees.end(pid, mark));
+				if (isLong) (child.stdio[3] as Writable).on("error", () => {}).end(script);
+			}
+			return await followChild(child, request.stdout, request.stderr);
+		} catch (error) {
+			throw this.#explain(error, cwd);
+		}
+	}
+
+	/** It stays on the command's first line, so that the shell's messages give the right line numbers. */
+	#preamble({ command, mergeStderr }: ShellRequest): string {
+		// Node's pipes are sockets, which Linux will not open by name. Real pipes cost a process each.
+		if (/\/dev\/(std(out|err)|fd\/[12])\b/.test(command) && this.#path.endsWith("bash"))
+			return mergeStderr ? "exec > >(cat) 2>&1; " : "exec > >(cat) 2> >(cat >&2); ";
+		return mergeStderr ? "exec 2>&1; " : "";
+	}
+
+	/** The system reports a missing folder as if the program were missing. */
+	#explain(error: unknown, cwd: string): ExecutionError {
+		try {
+			accessSync(`${cwd}/`, constants.X_OK);
+		} catch {
+			return missingFolder(cwd);
+		}
+		const message = `The shell ${this.#path} could not start (${messageOf(error)}). Check the shellPath setting.`;
+		return new ExecutionError("spawn_failed", message);
+	}
+}

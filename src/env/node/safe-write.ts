@@ -1,0 +1,65 @@
+// Synchronous throughout, so that no exit handler or signal handler can run in the middle of a write.
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { canonical, codeOf, requireRegular } from "./files.ts";
+
+/** A folder that we may not write to, an owner that we may not give, a file that is a mount point. */
+const CANNOT_REPLACE = ["EACCES", "EPERM", "EROFS", "EBUSY", "EXDEV", "EINVAL", "ENOTSUP"];
+
+/** Leaves the old content or the new, never a part. Keeps mode, owner, symbolic links and hard links. */
+export function safeWrite(path: string, bytes: Uint8Array): void {
+	const target = canonical(path);
+	const old = fs.statSync(target, { throwIfNoEntry: false });
+	requireRegular(old, path);
+	// A rename would get round a read-only mode.
+	if (old) fs.accessSync(target, fs.constants.W_OK);
+	else fs.mkdirSync(dirname(target), { recursive: true });
+	if (!old || old.nlink === 1) {
+		try {
+			replace(target, bytes, old);
+			return;
+		} catch (error) {
+			if (!old || !CANNOT_REPLACE.includes(codeOf(error) ?? "")) throw error;
+		}
+	}
+	overwrite(target, bytes);
+}
+
+function replace(target: string, bytes: Uint8Array, old: fs.Stats | undefined): void {
+	const temporary = join(dirname(target), `.reins-${Math.random().toString(36).slice(2)}.tmp`);
+	const fd = fs.openSync(temporary, "wx", old ? 0o600 : 0o666);
+	try {
+		fs.writeFileSync(fd, bytes);
+		if (old) {
+			fs.fchownSync(fd, old.uid, old.gid);
+			fs.fchmodSync(fd, old.mode & 0o7777);
+			fs.fsyncSync(fd);
+		}
+		fs.renameSync(temporary, target);
+	} catch (error) {
+		fs.rmSync(temporary, { force: true });
+		throw error;
+	} finally {
+		fs.closeSync(fd);
+	}
+}
+
+/** For a file that must keep its inode. It grows first, so that a full disk shows before any old byte is gone. */
+function overwrite(target: string, bytes: Uint8Array): void {
+	const old = fs.readFileSync(target);
+	const fd = fs.openSync(target, "r+");
+	let changed = 0;
+	const put = (source: Uint8Array, from: number, to: number): number => fs.writeSync(fd, source, from, to - from, from);
+	try {
+		for (let at = old.length; at < bytes.length; ) at += put(bytes, at, bytes.length);
+		const shared = Math.min(old.length, bytes.length);
+		while (changed < shared) changed += put(bytes, changed, shared);
+		fs.ftruncateSync(fd, bytes.length);
+	} catch (error) {
+		fs.ftruncateSync(fd, old.length);
+		for (let at = 0; at < changed; ) at += put(old, at, changed);
+		throw error;
+	} finally {
+		fs.closeSync(fd);
+	}
+}

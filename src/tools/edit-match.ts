@@ -1,0 +1,145 @@
+// Finds where edits apply. Matching runs on a folded copy of the text; what is replaced is a range of the original.
+import { clipLine, countNewlines } from "./truncate.ts";
+
+export interface Edit {
+	oldText: string;
+	newText: string;
+}
+
+export interface Replacement {
+	start: number;
+	end: number;
+	text: string;
+}
+
+interface Folding {
+	dropped: RegExp;
+	/** Must keep the length. */
+	swap(text: string): string;
+}
+
+const LINE_ENDS: Folding = { dropped: /\r(?=\n)/g, swap: (text) => text };
+
+/** What a model cannot see, or does not type back: blanks at the end of a line, and typographic look-alikes. */
+const LOOKS: Folding = {
+	dropped: /(?<![ \t])[ \t]+(?=\r?\n)|\r(?=\n)/g,
+	swap: (text) =>
+		text
+			.replace(/[\u2018-\u201B]/g, "'")
+			.replace(/[\u201C-\u201F]/g, '"')
+			.replace(/[\u2010-\u2015\u2212]/g, "-")
+			.replace(/[\u00A0\u2002-\u200A\u202F\u205F\u3000]/g, " "),
+};
+
+const fold = (text: string, folding: Folding): string => folding.swap(text.replace(folding.dropped, ""));
+
+/** Where the character at `index` of the folded text stands in the original. */
+function unfold(text: string, folding: Folding, index: number): number {
+	let position = index;
+	for (const run of text.matchAll(folding.dropped)) {
+		if (run.index > position) break;
+		position += run[0].length;
+	}
+	return position;
+}
+
+/** The line end in use at this place. */
+function lineEndAt(text: string, index: number): string {
+	const next = text.indexOf("\n", index);
+	return text[(next < 0 ? text.lastIndexOf("\n") : next) - 1] === "\r" ? "\r\n" : "\n";
+}
+
+/** Lines that the edit only repeats, at its start and end, are left out, and so keep their bytes. */
+function replacementAt(text: string, folding: Folding, found: number, edit: Edit): Replacement {
+	const [before, after] = [edit.oldText.split(/\r?\n/), edit.newText.split(/\r?\n/)];
+	const spare = Math.min(before.length, after.length) - 1;
+	let head = 0;
+	while (head < spare && before[head] === after[head]) head++;
+	let tail = 0;
+	while (head + tail < spare && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+	const lengthOf = (lines: string[]): number => fold(lines.join("\n"), folding).length;
+	const from = found + lengthOf([...before.slice(0, head), ""]);
+	const to = found + lengthOf(before) - lengthOf(["", ...before.slice(before.length - tail)]);
+
+	let start = unfold(text, folding, from);
+	if (text[start] === "\n" && text[start - 1] === "\r") start--;
+	const end = to > from ? unfold(text, folding, to - 1) + 1 : start;
+	return { start, end, text: after.slice(head, after.length - tail).join(lineEndAt(text, start)) };
+}
+
+function occurrences(haystack: string, needle: string, most: number): number[] {
+	const found: number[] = [];
+	for (let at = haystack.indexOf(needle); at >= 0 && found.length < most; at = haystack.indexOf(needle, at + 1))
+		found.push(at);
+	return found;
+}
+
+const SHOWN_LINES = 40;
+
+function trigramsOf(line: string): string[] {
+	const text = ` ${line.trim().slice(0, 200).toLowerCase()} `;
+	return Array.from({ length: text.length - 2 }, (_, i) => text.slice(i, i + 3));
+}
+
+/** The stretch of the file that looks most like `wanted`, exactly as it stands, so that it can be copied. */
+function nearestLines(text: string, wanted: string): string {
+	const lines = text.split(/\r?\n/);
+	const wantedLines = wanted.trim().split("\n").slice(0, SHOWN_LINES);
+	const known = new Set(wantedLines.flatMap(trigramsOf));
+	const scores = lines.map((line) => {
+		const trigrams = trigramsOf(line);
+		return trigrams.filter((trigram) => known.has(trigram)).length ** 2 / (trigrams.length || 1);
+	});
+	let best = { score: 0, end: 0 };
+	let score = 0;
+	for (const [i, lineScore] of scores.entries()) {
+		score += lineScore - (scores[i - wantedLines.length] ?? 0);
+		if (score > best.score + 1e-6) best = { score, end: i + 1 };
+	}
+	if (!best.score) return "Nothing in the file is like it.";
+	const from = Math.max(0, best.end - wantedLines.length - 2);
+	const shown = lines.slice(from, best.end + 2).map(clipLine);
+	return `The nearest text is in lines ${from + 1}-${from + shown.length}:\n${shown.join("\n")}`;
+}
+
+/** In the order of the text. Throws, with all that is wrong, unless each edit has one place of its own. */
+export function planEdits(text: string, edits: Edit[]): Replacement[] {
+	const folded = new Map<Folding, string>();
+	const nameOf = (index: number): string => (edits.length > 1 ? `edits[${index}].oldText` : "oldText");
+
+	function place(edit: Edit): Replacement | string {
+		if (!edit.oldText) return "is empty. Quote the text next to the place, or use write for a whole file.";
+		for (const folding of [LINE_ENDS, LOOKS]) {
+			const haystack = folded.get(folding) ?? fold(text, folding);
+			folded.set(folding, haystack);
+			const found = occurrences(haystack, fold(edit.oldText, folding), 10);
+			if (found[0] === undefined) continue;
+			if (found.length === 1) return replacementAt(text, folding, found[0], edit);
+			const lines = new Set(found.map((index) => countNewlines(haystack, index) + 1));
+			return `matches more than once (line ${[...lines].join(", ")}). Add nearby text to make it unique.`;
+		}
+		return `was not found. ${nearestLines(text, edit.oldText)}`;
+	}
+
+	const problems: string[] = [];
+	const plan: (Replacement & { index: number })[] = [];
+	for (const [index, edit] of edits.entries()) {
+		const placed = place(edit);
+		if (typeof placed === "string") problems.push(`${nameOf(index)} ${placed}`);
+		else plan.push({ ...placed, index });
+		if (problems.length === 3) break;
+	}
+	plan.sort((a, b) => a.start - b.start);
+	for (const [i, next] of plan.entries()) {
+		const previous = plan[i - 1];
+		if (previous && (next.start < previous.end || next.start === previous.start))
+			problems.push(`${nameOf(previous.index)} and ${nameOf(next.index)} overlap. Join them into one edit.`);
+	}
+	if (problems.length) throw new Error(problems.join("\n\n"));
+	return plan;
+}
+
+export function applyEdits(text: string, plan: Replacement[]): string {
+	const pieces = plan.map(({ start, text: inserted }, i) => text.slice(plan[i - 1]?.end ?? 0, start) + inserted);
+	return pieces.join("") + text.slice(plan.at(-1)?.end ?? 0);
+}

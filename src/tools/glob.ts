@@ -1,0 +1,14 @@
+/**
+ * Tests paths below `root`. A pattern with no slash is for the name, at any depth; any other is
+ * for the whole relative path. A leading `!` turns it round.
+ */
+export async function compileGlob(pattern: string, root: string): Promise<(path: string) => boolean> {
+	const { default: picomatch } = await import("picomatch/posix.js");
+	const negated = /^!(?!\()/.test(pattern);
+	let glob = pattern.slice(negated ? 1 : 0).replace(/(?<=.)\/$/, "");
+	if (glob.startsWith(`${root}/`)) glob = glob.slice(root.length);
+	glob = glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob || "*"}`;
+	// In paths such as app/(shop)/page.tsx, brackets are part of the name.
+	const matches = picomatch(glob.replace(/(?<![\\?*+@!])\(([^()|]*)\)/g, "\\($1\\)"), { dot: true, posix: true });
+	return (path) => matches(path) !== negated;
+}

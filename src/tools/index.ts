@@ -1,0 +1,12 @@
+export { type BashToolDetails, type BashToolOptions, createBashTool } from "./bash.ts";
+export { createEditTool, type EditToolOptions } from "./edit.ts";
+export type { EditToolDetails } from "./edit-diff.ts";
+export { withFileMutationQueue } from "./file-state.ts";
+export { imageTypeOf } from "./file-type.ts";
+export { createFindTool, type FindToolDetails } from "./find.ts";
+export { createGrepTool, type GrepToolDetails } from "./grep.ts";
+export { createLsTool, type LsToolDetails } from "./ls.ts";
+export { createReadTool, type ReadToolDetails, type ReadToolOptions } from "./read.ts";
+export { runShellCommand, type ShellCommandOptions, type ShellCommandResult } from "./shell-command.ts";
+export { type TruncationOptions, type TruncationResult, truncateHead, truncateTail } from "./truncate.ts";
+export { createWriteTool } from "./write.ts";

@@ -1,0 +1,64 @@
+import type { ExecOutput, ExecutionEnv, ExecutionError, Result } from "../env/env.ts";
+import { CommandOutput } from "./command-output.ts";
+import { plainTextStream } from "./plain-text.ts";
+import { withNotes } from "./result.ts";
+
+export interface ShellCommandOptions {
+	signal?: AbortSignal;
+	/** Default: no limit. */
+	timeoutMs?: number;
+	env?: Record<string, string>;
+	/** Plain text, stdout and stderr in the order in which they were written. */
+	onOutput?(delta: string): void;
+}
+
+export interface ShellCommandResult {
+	/** Its end, as plain text. If the command timed out or could not start, a last line says so. */
+	output: string;
+	/** Missing unless the command ran to its end. */
+	exitCode?: number;
+	cancelled: boolean;
+	truncated: boolean;
+	fullOutputPath?: string;
+	fullOutputError?: string;
+}
+
+/** Runs a command into `output`, and returns when that is saved. */
+export async function capture(
+	env: ExecutionEnv,
+	command: string,
+	output: CommandOutput,
+	{ onOutput, ...options }: ShellCommandOptions,
+): Promise<Result<ExecOutput, ExecutionError>> {
+	const toPlain = plainTextStream();
+	const take = (chunk: string): unknown => {
+		const text = toPlain(chunk);
+		if (!text) return undefined;
+		const pending = output.add(text);
+		onOutput?.(text);
+		return pending;
+	};
+	const result = await env.exec(command, { ...options, mergeStderr: true, keepChars: 0, onStdout: take });
+	await output.saving;
+	return result;
+}
+
+/** Runs a command as the bash tool does, for a user rather than a model. */
+export async function runShellCommand(
+	env: ExecutionEnv,
+	command: string,
+	options: ShellCommandOptions = {},
+): Promise<ShellCommandResult> {
+	const output = new CommandOutput(env);
+	const result = await capture(env, command, output, options);
+	const { shown, fullOutputPath, fullOutputError } = output;
+	const cancelled = !result.ok && result.error.code === "aborted";
+	return {
+		output: withNotes(shown.content, [!result.ok && !cancelled && result.error.message]),
+		...(result.ok && { exitCode: result.value.exitCode }),
+		cancelled,
+		truncated: shown.truncated,
+		...(fullOutputPath && { fullOutputPath }),
+		...(fullOutputError && { fullOutputError }),
+	};
+}
