@@ -1,4 +1,5 @@
 export type * from "./call.ts";
+export { getModel, getModels, getProviders } from "./catalogue/index.ts";
 export { calculateCost } from "./cost.ts";
 export { createAssistantMessageStream, type WritableAssistantMessageStream } from "./event-queue.ts";
 export { fetchHttp, readText } from "./http.ts";

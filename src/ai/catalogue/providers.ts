@@ -1,0 +1,71 @@
+// The providers that work with nothing but a key. Their order is the order of preference for a default model.
+
+export interface BuiltInProvider {
+	name: string;
+	api: string;
+	/** Empty where the address follows from the user's region, project or resource. */
+	baseUrl: string;
+	/** The variables that may hold the key; the first that is set counts. */
+	keyVariables: string[];
+	defaultModel?: string;
+	compat?: Record<string, unknown>;
+	/** A server on the user's machine: it needs no key, and its models come from asking it. */
+	local?: boolean;
+}
+
+const PLAIN_CHAT = { supportsStore: false, supportsDeveloperRole: false, maxTokensField: "max_tokens" };
+
+/** A provider that speaks Chat Completions. */
+function chat(name: string, baseUrl: string, key: string, defaultModel?: string, compat?: object): BuiltInProvider {
+	return {
+		name,
+		api: "openai-completions",
+		baseUrl,
+		keyVariables: [key],
+		defaultModel,
+		compat: { ...PLAIN_CHAT, ...compat },
+	};
+}
+
+function local(name: string, port: number, key: string, compat?: object): BuiltInProvider {
+	return { ...chat(name, `http://127.0.0.1:${port}/v1`, key, undefined, compat), local: true };
+}
+
+function native(name: string, api: string, baseUrl: string, keys: string, defaultModel: string): BuiltInProvider {
+	return { name, api, baseUrl, keyVariables: keys.split(" "), defaultModel };
+}
+
+const THINKING_SWITCH = { thinkingFormat: "deepseek", requiresReasoningContentOnAssistantMessages: true };
+const NEW_LIMIT_FIELD = { maxTokensField: "max_completion_tokens" };
+const MESSAGES = "anthropic-messages";
+
+// biome-ignore format: one provider a line
+export const PROVIDERS: ReadonlyMap<string, BuiltInProvider> = new Map(Object.entries({
+	anthropic: native("Anthropic", MESSAGES, "https://api.anthropic.com", "ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN", "claude-opus-5-5"),
+	openai: native("OpenAI", "openai-responses", "https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-6.1-sol"),
+	google: native("Google Gemini", "google-generative-ai", "https://generativelanguage.googleapis.com/v1beta", "GEMINI_API_KEY", "gemini-3.8-flash"),
+	openrouter: chat("OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "anthropic/claude-sonnet-5.5", { thinkingFormat: "openrouter" }),
+	"vercel-ai-gateway": native("Vercel AI Gateway", MESSAGES, "https://ai-gateway.vercel.sh", "AI_GATEWAY_API_KEY", "anthropic/claude-sonnet-5.5"),
+	xai: native("xAI", "openai-responses", "https://api.x.ai/v1", "XAI_API_KEY", "grok-4.7"),
+	deepseek: chat("DeepSeek", "https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek-v4-pro", THINKING_SWITCH),
+	mistral: native("Mistral", "mistral-conversations", "https://api.mistral.ai", "MISTRAL_API_KEY", "mistral-medium-latest"),
+	zai: chat("Z.ai Coding Plan", "https://api.z.ai/api/coding/paas/v4", "ZAI_API_KEY", "glm-5.3", { thinkingFormat: "zai" }),
+	moonshotai: chat("Moonshot AI", "https://api.moonshot.ai/v1", "MOONSHOT_API_KEY", "kimi-k3", THINKING_SWITCH),
+	"moonshotai-cn": chat("Moonshot AI, China", "https://api.moonshot.cn/v1", "MOONSHOT_API_KEY", "kimi-k3", THINKING_SWITCH),
+	minimax: native("MiniMax", MESSAGES, "https://api.minimax.io/anthropic", "MINIMAX_API_KEY", "MiniMax-M3"),
+	"minimax-cn": native("MiniMax, China", MESSAGES, "https://api.minimaxi.com/anthropic", "MINIMAX_CN_API_KEY", "MiniMax-M3"),
+	groq: chat("Groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY", "openai/gpt-oss-120b", NEW_LIMIT_FIELD),
+	cerebras: chat("Cerebras", "https://api.cerebras.ai/v1", "CEREBRAS_API_KEY", "gpt-oss-120b", NEW_LIMIT_FIELD),
+	fireworks: chat("Fireworks", "https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY", "accounts/fireworks/models/kimi-k3"),
+	together: chat("Together AI", "https://api.together.xyz/v1", "TOGETHER_API_KEY", "zai-org/GLM-5.3", { thinkingFormat: "together" }),
+	baseten: chat("Baseten", "https://inference.baseten.co/v1", "BASETEN_API_KEY", "zai-org/GLM-5.3"),
+	nvidia: chat("NVIDIA NIM", "https://integrate.api.nvidia.com/v1", "NVIDIA_API_KEY", "nvidia/nemotron-3-super-120b-a12b", { supportsReasoningEffort: false }),
+	azure: native("Azure OpenAI", "azure-openai-responses", "", "AZURE_OPENAI_API_KEY", "gpt-6.1-sol"),
+	"google-vertex": native("Google Vertex AI", "google-vertex", "", "GOOGLE_CLOUD_API_KEY", "gemini-3.8-flash"),
+	"amazon-bedrock": native("Amazon Bedrock", "bedrock-converse-stream", "", "AWS_BEARER_TOKEN_BEDROCK", "global.anthropic.claude-opus-5-5"),
+	huggingface: chat("Hugging Face", "https://router.huggingface.co/v1", "HF_TOKEN", "zai-org/GLM-5"),
+	ollama: local("Ollama", 11434, "OLLAMA_API_KEY"),
+	lmstudio: local("LM Studio", 1234, "LM_API_TOKEN"),
+	"llama.cpp": local("llama.cpp", 8080, "LLAMA_API_KEY", { thinkingFormat: "qwen-chat-template" }),
+	vllm: local("vLLM", 8000, "VLLM_API_KEY"),
+}));
