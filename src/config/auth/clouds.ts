@@ -1,0 +1,111 @@
+// Credentials that belong to a cloud account, not to one model service. Each cloud's own library reads them: an optional
+// peer dependency, loaded on first use. It is asked only if the user shows signs of having set that cloud up.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { messageOf } from "../../ai/failure.ts";
+import { ConfigError } from "../errors.ts";
+import type { Variables } from "../folders.ts";
+
+export interface CloudAuth {
+	headers?: Record<string, string>;
+	env?: Variables;
+}
+
+interface Cloud {
+	howToSetUp: string;
+	source(env: Variables): { origin: string; remedy: string; read(): Promise<CloudAuth> } | undefined;
+}
+
+async function peer<T>(name: string, load: () => Promise<T>): Promise<T> {
+	try {
+		return await load();
+	} catch (error) {
+		if ((error as NodeJS.ErrnoException).code !== "ERR_MODULE_NOT_FOUND") throw error;
+		throw new ConfigError(`These credentials need a package beside Reins. Install it with: npm install -g ${name}`);
+	}
+}
+
+/** The libraries remember and renew tokens, so one client is kept for each account. */
+const clients = new Map<string, () => Promise<CloudAuth>>();
+
+function throughLibrary(
+	origin: string,
+	remedy: string,
+	account: unknown[],
+	connect: () => Promise<() => Promise<CloudAuth>>,
+): ReturnType<Cloud["source"]> {
+	const read = async (): Promise<CloudAuth> => {
+		const key = JSON.stringify(account);
+		const client = clients.get(key) ?? (await connect());
+		clients.set(key, client);
+		return client().catch((error) => {
+			clients.delete(key);
+			throw new ConfigError(`Cannot use ${origin}: ${messageOf(error)}\nTo mend that, ${remedy}.`);
+		});
+	};
+	return { origin, remedy, read };
+}
+
+const AWS_SIGNS = [
+	"AWS_PROFILE",
+	"AWS_WEB_IDENTITY_TOKEN_FILE",
+	"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+	"AWS_CONTAINER_CREDENTIALS_FULL_URI",
+];
+
+const aws: Cloud = {
+	howToSetUp: "To use AWS credentials, set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
+	source(env) {
+		const region = env.AWS_REGION || env.AWS_DEFAULT_REGION;
+		if (env.AWS_ACCESS_KEY_ID && env.AWS_SECRET_ACCESS_KEY) {
+			const read = async (): Promise<CloudAuth> => ({ env: { AWS_REGION: region } });
+			return { origin: "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", remedy: "set them to valid keys", read };
+		}
+		const folder = join(env.HOME ?? homedir(), ".aws");
+		const files = {
+			filepath: env.AWS_SHARED_CREDENTIALS_FILE || join(folder, "credentials"),
+			configFilepath: env.AWS_CONFIG_FILE || join(folder, "config"),
+		};
+		if (!AWS_SIGNS.some((name) => env[name]) && !Object.values(files).some(existsSync)) return undefined;
+		const profile = env.AWS_PROFILE || undefined;
+		const origin = profile ? `the AWS profile ${profile}` : "your AWS credentials";
+		return throughLibrary(origin, "run `aws sso login` or `aws configure`", [profile, files, region], async () => {
+			const library = await peer(
+				"@aws-sdk/credential-provider-node",
+				() => import("@aws-sdk/credential-provider-node"),
+			);
+			const chain = library.defaultProvider({ profile, ...files });
+			return async () => {
+				const { accessKeyId, secretAccessKey, sessionToken } = await chain();
+				const keys = { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey };
+				return { env: { ...keys, AWS_SESSION_TOKEN: sessionToken, AWS_REGION: region } };
+			};
+		});
+	},
+};
+
+const google: Cloud = {
+	howToSetUp: "To use a Google account, set GOOGLE_CLOUD_PROJECT and run `gcloud auth application-default login`.",
+	source(env) {
+		const project = env.GOOGLE_CLOUD_PROJECT || env.GCLOUD_PROJECT;
+		if (!project) return undefined;
+		const keyFilename = env.GOOGLE_APPLICATION_CREDENTIALS || undefined;
+		const origin = keyFilename ?? "Google's application default credentials";
+		return throughLibrary(origin, "run `gcloud auth application-default login`", [project, keyFilename], async () => {
+			const { GoogleAuth } = await peer("google-auth-library", () => import("google-auth-library"));
+			const scopes = "https://www.googleapis.com/auth/cloud-platform";
+			const auth = new GoogleAuth({ keyFilename, projectId: project, scopes });
+			return async () => ({
+				headers: Object.fromEntries([...(await auth.getRequestHeaders())]),
+				env: { GOOGLE_CLOUD_PROJECT: project },
+			});
+		});
+	},
+};
+
+/** By protocol, so that a provider of the user's own can use them too. */
+export const CLOUDS: ReadonlyMap<string, Cloud> = new Map([
+	["bedrock-converse-stream", aws],
+	["google-vertex", google],
+]);
