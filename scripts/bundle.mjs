@@ -12,6 +12,7 @@ const EXTERNAL = [
 	"jiti",
 	"@vscode/ripgrep",
 	"@silvia-odwyer/photon-node",
+	"kerberos", // The proxy agents name it, for a kind of sign-in that is never turned on.
 	...Object.keys(manifest.peerDependencies ?? {}),
 ];
 

@@ -26,6 +26,15 @@ export interface OpenCall {
 type Counts = Partial<Record<Exclude<keyof Usage, "cost" | "totalTokens">, number | null>>;
 type Finish = "stop" | "length" | "error";
 
+/** The stop reasons of a reply that a filter or the model refused. The same request would end the same way. */
+const REFUSED = /filter|safety|refusal|prohibited|block|recitation|guardrail|spii|sensitive|language/i;
+
+/** What a provider's word for the end of a reply means. Clones invent words, so an unknown one is a plain stop. */
+export function finishOf(reason: string): Finish {
+	if (/length|max_tokens|context_window/i.test(reason)) return "length";
+	return REFUSED.test(reason) || /error|insufficient|abort|malformed/i.test(reason) ? "error" : "stop";
+}
+
 export class Assembler {
 	readonly events = createAssistantMessageStream();
 	readonly message: AssistantMessage;
@@ -161,8 +170,7 @@ export class Assembler {
 		const { message, finishReason } = this;
 		if (!finishReason) throw new CallError("transient", "The stream ended before the reply was finished.");
 		if (finishReason === "error") {
-			const refused = /filter|safety|refusal|prohibited|block|recitation|guardrail|spii|sensitive|language/i;
-			const kind = refused.test(message.rawStopReason ?? "") ? "invalid_request" : "transient";
+			const kind = REFUSED.test(message.rawStopReason ?? "") ? "invalid_request" : "transient";
 			throw new CallError(kind, `The provider stopped the reply: ${message.rawStopReason}.`);
 		}
 		this.#endBlocks();

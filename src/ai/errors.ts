@@ -18,6 +18,10 @@ export class CallError extends Error {
 	}
 }
 
+export function oversizedEvent(): CallError {
+	return new CallError("invalid_request", "The server sent a stream event over the limit of 64 MiB.");
+}
+
 /** An error that the provider sent in a stream that had begun well. */
 export class StreamedError extends Error {
 	readonly body: unknown;

@@ -1,14 +1,10 @@
 import { createParser } from "eventsource-parser";
-import { CallError, StreamedError } from "./errors.ts";
+import { CallError, oversizedEvent, StreamedError } from "./errors.ts";
 import { isObject, parseJson } from "./json.ts";
 import { type Framing, MAX_EVENT_SIZE } from "./protocol.ts";
 
 /** Stands for the `[DONE]` with which OpenAI's protocols end a stream. */
 export const END_OF_STREAM = Symbol("end of stream");
-
-export function oversizedEvent(): CallError {
-	return new CallError("invalid_request", "The server sent a stream event over the limit of 64 MiB.");
-}
 
 export const serverSentEvents: Framing = (onEvent) => {
 	const decoder = new TextDecoder();

@@ -11,6 +11,11 @@ const PROTOCOLS = new Map<string, () => Promise<Protocol>>([
 	["openai-completions", async () => (await import("./protocols/completions.ts")).completions],
 	["openai-responses", async () => (await import("./protocols/responses.ts")).responses],
 	["anthropic-messages", async () => (await import("./protocols/anthropic.ts")).anthropic],
+	["azure-openai-responses", async () => (await import("./protocols/responses.ts")).responses],
+	["google-generative-ai", async () => (await import("./protocols/google.ts")).google],
+	["google-vertex", async () => (await import("./protocols/google.ts")).google],
+	["bedrock-converse-stream", async () => (await import("./protocols/bedrock.ts")).bedrock],
+	["mistral-conversations", async () => (await import("./protocols/mistral.ts")).mistral],
 ]);
 
 const registered = new Map<string, StreamFunction>();

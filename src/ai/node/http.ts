@@ -33,10 +33,12 @@ function send(client: typeof import("node:http"), url: URL, request: HttpRequest
 	const { method, signal } = request;
 	const body = request.body === undefined ? undefined : Buffer.from(request.body);
 	const headers = { "user-agent": "reins", ...request.headers, ...(body && { "content-length": body.length }) };
+	// Node keeps `signal` from the agent, and that of a proxy needs it.
+	const options = { method, headers, agent, signal, connectSignal: signal };
 	return new Promise((resolve, reject) => {
 		const attempt = (): void => {
 			let answered = false;
-			const outgoing = client.request(url, { method, headers, agent, signal }, (response) => {
+			const outgoing = client.request(url, options, (response) => {
 				answered = true;
 				resolve({ status: response.statusCode ?? 0, headers: headersOf(response), body: response });
 			});

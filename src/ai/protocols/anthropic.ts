@@ -1,11 +1,11 @@
 // Anthropic Messages.
-import type { Assembler, OpenCall } from "../assembler.ts";
+import { type Assembler, finishOf, type OpenCall } from "../assembler.ts";
 import { StreamedError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
 import type { AssistantMessage, ImageContent } from "../messages.ts";
 import { type Call, flag, isHostedAt, joinUrl, type Protocol, type WireRequest } from "../protocol.ts";
 import type { Turn } from "../transcript.ts";
-import { claudeThinking } from "./claude-thinking.ts";
+import { claudeThinking, previousRequestEnd } from "./claude.ts";
 
 interface EventUsage {
 	input_tokens?: number | null;
@@ -36,8 +36,8 @@ export const anthropic: Protocol<MessageEvent> = {
 
 function request(call: Call): WireRequest {
 	const { model } = call;
-	const thinking = claudeThinking(call);
 	const official = isHostedAt(model, "api.anthropic.com");
+	const thinking = claudeThinking(call, official);
 	const eager = flag(model, "supportsEagerToolInputStreaming", official);
 	const system: JsonObject[] = call.system ? [{ type: "text", text: call.system }] : [];
 	const tools: JsonObject[] = call.tools.map(({ name, description, parameters }) => ({
@@ -52,9 +52,7 @@ function request(call: Call): WireRequest {
 	}));
 
 	if (call.cache !== "none") {
-		// The server looks back only 20 blocks from a marker, so the end of the previous request has one too.
-		const previous = messages[messages.findLastIndex(({ role }) => role === "assistant") - 1];
-		const marked = [system, previous?.content, messages.at(-1)?.content];
+		const marked = [system, previousRequestEnd(messages), messages.at(-1)?.content];
 		if (flag(model, "supportsCacheControlOnTools", true)) marked.push(tools);
 		for (const last of marked.map((blocks) => blocks?.at(-1))) {
 			if (last) last.cache_control = { type: "ephemeral", ttl: call.cache === "long" ? "1h" : undefined };
@@ -64,13 +62,12 @@ function request(call: Call): WireRequest {
 	const openRouter = isHostedAt(model, "openrouter.ai");
 	const affinity =
 		openRouter || model.compat?.sessionAffinityFormat === "openrouter" ? "x-session-id" : "x-session-affinity";
-	const interleaved = official && thinking && !thinking.output_config && tools.length > 0;
 	return {
 		url: joinUrl(model.baseUrl.replace(/\/v1\/*$/, ""), "/v1/messages"),
 		keyHeader: "x-api-key",
 		headers: {
 			"anthropic-version": "2023-06-01",
-			"anthropic-beta": interleaved ? "interleaved-thinking-2025-05-14" : undefined,
+			"anthropic-beta": thinking?.betas.join(","),
 			[affinity]: flag(model, "sendSessionAffinityHeaders", openRouter) ? call.cacheKey : undefined,
 		},
 		body: {
@@ -78,7 +75,7 @@ function request(call: Call): WireRequest {
 			stream: true,
 			max_tokens: call.maxTokens ?? model.maxTokens,
 			temperature: !thinking && flag(model, "supportsTemperature", true) ? call.options.temperature : undefined,
-			...(thinking ?? (call.thinking && { thinking: { type: "disabled" } })),
+			...(thinking?.fields ?? (call.thinking && { thinking: { type: "disabled" } })),
 			tools: tools.length > 0 ? tools : undefined,
 			system: system.length > 0 ? system : undefined,
 			messages,
@@ -177,9 +174,4 @@ function reader(reply: Assembler): ReturnType<Protocol<MessageEvent>["reader"]> 
 	}
 
 	return { event };
-}
-
-function finishOf(reason: string): "stop" | "length" | "error" {
-	if (reason === "max_tokens" || reason === "model_context_window_exceeded") return "length";
-	return reason === "refusal" || reason === "sensitive" ? "error" : "stop";
 }

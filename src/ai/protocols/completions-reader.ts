@@ -1,4 +1,4 @@
-import type { Assembler, OpenCall } from "../assembler.ts";
+import { type Assembler, finishOf, type OpenCall } from "../assembler.ts";
 import { StreamedError } from "../errors.ts";
 import { type JsonObject, parseJson } from "../json.ts";
 import type { ThinkingContent } from "../messages.ts";
@@ -92,11 +92,6 @@ export function readChunks(reply: Assembler, { model }: Call): ReturnType<Protoc
 			if (!reply.finishReason && !flag(model, "supportsFinishReason", true)) reply.stop("stop", undefined);
 		},
 	};
-}
-
-function finishOf(reason: string): "stop" | "length" | "error" {
-	if (/length|max_tokens|context_window/i.test(reason)) return "length";
-	return /error|filter|sensitive|insufficient|abort|safety|malformed/i.test(reason) ? "error" : "stop";
 }
 
 function readUsage(reply: Assembler, usage: ChunkUsage): void {

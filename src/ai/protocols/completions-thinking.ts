@@ -11,13 +11,15 @@ const FORMAT_BY_DOMAIN = {
 	"bigmodel.cn": "zai",
 	"aliyuncs.com": "qwen",
 };
+/** Where only some models take an effort: those whose `thinkingLevelMap` names it. */
 const DOMAINS_WITHOUT_EFFORT = ["x.ai", "together.ai", "together.xyz", "moonshot.ai", "moonshot.cn", "nvidia.com"];
 
 export function thinkingFields({ model, thinking }: Call): JsonObject {
 	if (!thinking) return {};
 	const compat = model.compat ?? {};
 	const { on, effort } = thinking;
-	const takesEffort = !DOMAINS_WITHOUT_EFFORT.some((domain) => isHostedAt(model, domain));
+	const named = typeof model.thinkingLevelMap?.[thinking.level] === "string";
+	const takesEffort = named || !DOMAINS_WITHOUT_EFFORT.some((domain) => isHostedAt(model, domain));
 	const reasoning_effort = flag(model, "supportsReasoningEffort", takesEffort) ? effort : undefined;
 	const whileOn = on ? { reasoning_effort } : {};
 	const type = on ? "enabled" : "disabled";
@@ -28,7 +30,7 @@ export function thinkingFields({ model, thinking }: Call): JsonObject {
 		"ant-ling": { thinking: { type }, ...whileOn },
 		together: { reasoning: { enabled: on }, ...whileOn },
 		baseten: { chat_template_args: fillTemplate(compat.chatTemplateArgs, thinking), ...whileOn },
-		zai: { thinking: { type } },
+		zai: { thinking: { type }, ...(named ? whileOn : {}) },
 		qwen: { enable_thinking: on },
 		"qwen-chat-template": { chat_template_kwargs: { enable_thinking: on, preserve_thinking: true } },
 		"chat-template": { chat_template_kwargs: fillTemplate(compat.chatTemplateKwargs, thinking) },
