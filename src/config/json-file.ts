@@ -1,5 +1,5 @@
 // Config files are JSON as people write it: comments, trailing commas and a BOM are welcome.
-import { mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import {
 	applyEdits,
@@ -29,6 +29,11 @@ export function isJsonObject(value: unknown): value is JsonObject {
 	return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+function nodeAt(text: string, key: JsonPath): { offset: number } | undefined {
+	const tree = parseTree(text);
+	return tree && findNodeAtLocation(tree, [...key]);
+}
+
 function parseFile(path: string, text: string): JsonFile {
 	const at = (offset: number): string => `${path}:${text.slice(0, offset).split("\n").length}`;
 	const errors: ParseError[] = [];
@@ -41,8 +46,7 @@ function parseFile(path: string, text: string): JsonFile {
 	}
 	if (!isJsonObject(value)) throw new ConfigError(`${path}:1: expected an object, as in { "key": "value" }.`);
 	const locate = (key: JsonPath): string => {
-		const tree = parseTree(text);
-		const node = tree && findNodeAtLocation(tree, [...key]);
+		const node = nodeAt(text, key);
 		return node ? at(node.offset) : key.length ? locate(key.slice(0, -1)) : path;
 	};
 	return { path, value, locate };
@@ -72,22 +76,34 @@ export async function updateJsonFile(
 	return withLock(target, async () => {
 		const before = readUserFile(target) ?? "";
 		const changes = await decide(parseFile(path, before).value);
-		const formattingOptions = {
-			insertSpaces: !/^\t/m.test(before),
-			tabSize: before.match(/^ +(?=")/m)?.[0].length ?? 2,
-		};
-		let text = before.trim() ? before : "{}\n";
-		for (const [key, value] of changes) text = applyEdits(text, modify(text, [...key], value, { formattingOptions }));
+		const text = changes.reduce(applyChange, before.trim() ? before : "{}\n");
 		const after = parseFile(path, text).value;
 		if (changes.length) replaceFile(target, text, mode ?? statSync(target).mode & 0o777);
 		return after;
 	});
 }
 
-function replaceFile(path: string, text: string, mode: number): void {
+function applyChange(text: string, [key, value]: JsonChange): string {
+	const formattingOptions = { insertSpaces: !/^\t/m.test(text), tabSize: text.match(/^ +(?=")/m)?.[0].length ?? 2 };
+	const edited = (to: unknown): string => applyEdits(text, modify(text, [...key], to, { formattingOptions }));
+	if (!nodeAt(text, key)) return value === undefined ? text : edited(value);
+	let without = edited(undefined);
+	// Removing an object's only key leaves its trailing comma behind.
+	const errors: ParseError[] = [];
+	parse(without, errors, { allowTrailingComma: true });
+	const stray = errors[0]?.offset ?? -1;
+	if (without[stray] === ",") without = without.slice(0, stray) + without.slice(stray + 1);
+	// Of a key that is written twice, the last counts but the first is edited.
+	if (typeof key.at(-1) === "string" && nodeAt(without, key)) return applyChange(without, [key, value]);
+	return value === undefined ? without : edited(value);
+}
+
+/** A reader sees the old text or the new, never a part. */
+export function replaceFile(path: string, text: string, mode: number): void {
 	const draft = `${path}.${process.pid}.tmp`;
 	try {
 		writeFileSync(draft, text, { mode, flush: true });
+		chmodSync(draft, mode);
 		renameSync(draft, path);
 	} finally {
 		rmSync(draft, { force: true });

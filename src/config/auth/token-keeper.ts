@@ -43,14 +43,21 @@ export class TokenKeeper {
 		if (this.isStale(this.#file.credentials.get(id), marginMs)) {
 			const refresh = this.#refreshes.get(id) ?? this.#refresh(provider, marginMs);
 			this.#refreshes.set(id, refresh);
-			await refresh.finally(() => this.#refreshes.delete(id));
+			try {
+				await refresh;
+			} catch (error) {
+				// A token with time left outlasts a short failure of its server.
+				if (!(error instanceof RefreshUnavailable) || this.isStale(this.#file.credentials.get(id), 0)) throw error;
+			} finally {
+				this.#refreshes.delete(id);
+			}
 		}
 		const credential = this.#file.credentials.get(id);
 		if (credential?.type !== "oauth") throw new ConfigError(`You were signed out. Run \`reins auth login ${id}\`.`);
 		return oauth && "getApiKey" in oauth ? oauth.getApiKey(credential) : credential.access;
 	}
 
-	isStale(credential: Credential | undefined, marginMs: number): credential is Credential & OAuthCredentials {
+	isStale(credential: Credential | undefined, marginMs: number): boolean {
 		if (credential?.type !== "oauth") return false;
 		return credential.expires - Date.now() < marginMs || this.#refused.has(credential.access);
 	}
@@ -69,7 +76,7 @@ export class TokenKeeper {
 		const seen = this.#file.credentials.get(provider.id) as OAuthCredentials;
 		return holdingSignals(() =>
 			this.#file.modify(provider.id, async (current) => {
-				if (!this.isStale(current, marginMs)) return current;
+				if (current?.type !== "oauth" || !this.isStale(current, marginMs)) return current;
 				// Another process has just renewed it, and this is as long as the server's tokens last.
 				if (current.access !== seen.access && current.expires > Date.now()) return current;
 				const renewed = await renew(provider, current);

@@ -1,10 +1,10 @@
 // Turns what the user typed, or nothing, into a model.
-import type { Model, ThinkingLevel } from "../../ai/model.ts";
+import { type Model, THINKING_LEVELS, type ThinkingLevel } from "../../ai/model.ts";
 import type { Credentials } from "../auth/credentials.ts";
 import { ConfigError } from "../errors.ts";
 import { didYouMean, nearNames } from "../suggest.ts";
 import type { LocalServers } from "./local-servers.ts";
-import { exactMatch, fullName, globMatches, looseMatch, splitLevel } from "./match.ts";
+import { exactMatch, fullName, globMatches, looseMatch, nearModels, splitLevel } from "./match.ts";
 import type { ModelRegistry } from "./registry.ts";
 
 export interface ScopedModel {
@@ -45,11 +45,15 @@ export class ModelChooser {
 			return this.#within(provider, isWholeId ? typed : rest);
 		}
 		if (!prefixed) return this.#anywhere(typed, prefix);
-		// `openai/gpt-oss-120b` is also an id at other providers, for which the user may have a key.
+		// `openai/gpt-oss-120b` is also a whole id at other providers, for which the user may have a key.
 		const { name, thinkingLevel } = splitLevel(typed);
-		const model = this.#isUsable(prefixed) ? undefined : exactMatch(this.available(), name);
+		const isUsable = this.#isUsable(prefixed);
+		const isThere =
+			this.#registry.provider(prefixed).builtIn?.local || this.#match(this.#registry.models(prefixed), rest);
+		const model = isUsable && isThere ? undefined : exactMatch(this.available(), name);
 		if (!model) return this.#within(prefixed, rest);
-		return { model, thinkingLevel, warning: `There is no key for ${prefixed}, so ${fullName(model)} is used.` };
+		const warning = isThere && `There is no key for ${prefixed}, so ${fullName(model)} is used.`;
+		return { model, thinkingLevel, warning };
 	}
 
 	async resolveScope(patterns: string[]): Promise<{ models: ScopedModel[]; warnings: string[] }> {
@@ -107,18 +111,22 @@ export class ModelChooser {
 		const match = this.#match(models, typed);
 		if (match) return { ...match, ...(await local?.prepare(match.model)) };
 
-		const model = name ? this.#registry.guess(provider, name) : undefined;
+		if (!local) this.#refuseWrongLevel(models, typed);
+		const guess = name ? this.#registry.guess(provider, name) : undefined;
+		const model = guess && local ? local.adopt(guess) : guess;
 		if (!model) throw new ConfigError(`${provider} has no models. Name one, as in ${provider}/<id>.`);
 		const ids = models.map(({ id }) => id);
 		const warning =
 			`${fullName(model)} is not a known model.${didYouMean(name, ids, 2)} It is used as typed, with no prices and ` +
 			`a context window of ${model.contextWindow} tokens; models.json can say more about it.`;
-		return { model: local?.locate(model) ?? model, thinkingLevel, warning };
+		return { model, thinkingLevel, warning };
 	}
 
 	async #anywhere(typed: string, prefix: string): Promise<ResolvedModel> {
-		if (!splitLevel(typed).name) throw new ConfigError("The model's name is empty. See `reins --list-models`.");
-		if (this.#registry.findProviderId(typed) && !exactMatch(this.available(), typed)) return this.resolve(`${typed}/`);
+		const { name } = splitLevel(typed);
+		if (!name) throw new ConfigError("The model's name is empty. See `reins --list-models`.");
+		const provider = this.#registry.findProviderId(name);
+		if (provider && !exactMatch(this.available(), name)) return this.#within(provider, typed.slice(name.length));
 		const usable = this.#match(this.available(), typed);
 		if (usable && !this.#needsAsking(usable.model.provider, usable.model.id)) return usable;
 
@@ -130,12 +138,19 @@ export class ModelChooser {
 		if (known) return known;
 
 		const candidates = [...this.available(), ...this.all()];
-		const ids = nearNames(splitLevel(typed).name, new Set(candidates.map(({ id }) => id)));
-		const near = ids.flatMap((id) => exactMatch(candidates, id) ?? []).map(fullName);
+		this.#refuseWrongLevel(candidates, typed);
+		const near = nearModels(candidates, name, this.#isDefault).map(fullName);
 		const hint =
 			(prefix && didYouMean(prefix, this.#registry.providerIds()).replace("mean", "mean the provider")) ||
 			(near.length ? ` Did you mean ${near.join(" or ")}?` : "");
 		throw new ConfigError(`No model matches "${typed}".${hint} See \`reins --list-models\`.`);
+	}
+
+	/** Ids have colons too, as in `:free` and `:7b`, so only a near miss of a level is taken for one. */
+	#refuseWrongLevel(models: Model[], typed: string): void {
+		const [, name = "", suffix = ""] = typed.match(/^(.+):([a-z]{3,})$/i) ?? [];
+		if (suffix && nearNames(suffix, THINKING_LEVELS).length && this.#match(models, name))
+			throw new ConfigError(`"${suffix}" is not a thinking level. Use one of: ${THINKING_LEVELS.join(", ")}.`);
 	}
 
 	async #scopeOf(name: string): Promise<Model[]> {

@@ -74,8 +74,11 @@ export class LocalServers {
 		return { model, warning: `${warning} ${probe.advice}` };
 	}
 
-	locate(model: Model): Model {
-		return { ...model, baseUrl: `${this.#root(model.provider)}/v1` };
+	/** Places a model that the server did not list. One that serves a single model may answer to any name. */
+	adopt(model: Model): Model {
+		const [only, ...others] = this.#registry.models(model.provider);
+		const { contextWindow, maxTokens } = only && !others.length ? only : model;
+		return { ...model, contextWindow, maxTokens, baseUrl: `${this.#root(model.provider)}/v1` };
 	}
 
 	#root(id: string): string | undefined {
@@ -113,6 +116,6 @@ export class LocalServers {
 		this.#measured[isStated ? "add" : "delete"](`${provider}/${id}`);
 		const row = rowOf(id, { ...abilities, contextWindow: isStated ? contextWindow : ASSUMED_CONTEXT });
 		const model = modelFromRow(provider, row);
-		return this.locate({ ...model, reasoning: abilities.reasoning ?? model.reasoning });
+		return { ...model, reasoning: abilities.reasoning ?? model.reasoning, baseUrl: `${this.#root(provider)}/v1` };
 	}
 }

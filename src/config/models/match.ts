@@ -1,5 +1,6 @@
 // Finds models by what people type: part of an id or name, in any letter case, with `.`, `-` and spaces alike.
 import { type Model, THINKING_LEVELS, type ThinkingLevel } from "../../ai/model.ts";
+import { nearNames } from "../suggest.ts";
 
 export function fullName(model: Model): string {
 	return `${model.provider}/${model.id}`;
@@ -40,4 +41,12 @@ export function globMatches(models: Model[], glob: string): Model[] {
 		.replaceAll("?", ".");
 	const pattern = new RegExp(`^${source}$`, "i");
 	return models.filter((model) => pattern.test(model.id) || pattern.test(fullName(model)));
+}
+
+/** What `typed` may be a slip for: a whole id, or one word of one, such as `sonnet`. */
+export function nearModels(models: Model[], typed: string, isDefault: (model: Model) => boolean): Model[] {
+	const ids = models.map(({ id }) => id);
+	const words = ids.flatMap((id) => id.toLowerCase().match(/[a-z]{4,}/g) ?? []);
+	const near = nearNames(typed, new Set([...ids, ...words]), 2);
+	return [...new Set(near.flatMap((name) => exactMatch(models, name) ?? looseMatch(models, name, isDefault) ?? []))];
 }

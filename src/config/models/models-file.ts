@@ -115,6 +115,7 @@ export function readModelsFile(path: string): ModelsFile {
 			faults.push(`${file.locate(["providers", name, ...key])}: ${fault}`);
 		providers.set(id, config);
 	}
-	if (faults.length) throw new ConfigError(faults.join("\n"));
+	// A misspelt key is often the cause.
+	if (faults.length) throw new ConfigError([...faults, ...diagnostics.map(({ message }) => message)].join("\n"));
 	return { providers, diagnostics };
 }

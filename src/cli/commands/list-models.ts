@@ -1,0 +1,46 @@
+import type { Model } from "../../ai/model.ts";
+import { fullName, simplify } from "../../config/models/match.ts";
+import { type ModelRuntime, NO_MODEL_HELP } from "../../config/models/model-runtime.ts";
+import { didYouMean } from "../../config/suggest.ts";
+import { plainTextStream } from "../../tools/plain-text.ts";
+
+const HEADINGS = ["provider", "model", "context", "max-out", "thinking", "images", "$/M in", "$/M out"];
+
+function tokens(count: number): string {
+	const [unit, size] = count >= 1e6 ? ["M", 1e6] : count >= 1e3 ? ["K", 1e3] : ["", 1];
+	return `${Number((count / size).toFixed(1))}${unit}`;
+}
+
+function cellsOf({ provider, id, contextWindow, maxTokens, reasoning, input, cost }: Model): string[] {
+	const abilities = [reasoning, input.includes("image")].map((has) => (has ? "yes" : "no"));
+	const prices = [cost.input, cost.output].map((price) => (price ? String(Number(price.toFixed(3))) : "-"));
+	return [provider, plainTextStream()(id), tokens(contextWindow), tokens(maxTokens), ...abilities, ...prices];
+}
+
+function table(models: Model[]): string {
+	const rows = [HEADINGS, ...models.map(cellsOf)];
+	const widths = HEADINGS.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+	const line = (row: string[]): string => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
+	return rows.map((row) => `${line(row).trimEnd()}\n`).join("");
+}
+
+/** Lists the models that can be used. A search that finds none of them goes on to the whole catalogue. */
+export async function listModels(search: string | undefined, models: ModelRuntime): Promise<number> {
+	await models.discoverLocal();
+	const words = (search ?? "").split(/\s+/).filter(Boolean).map(simplify);
+	const matches = (model: Model): boolean =>
+		words.every((word) => simplify(`${fullName(model)} ${model.name}`).includes(word));
+	const usable = models.getAvailable().filter(matches);
+	const found = usable.length || !words.length ? usable : models.getAll().filter(matches);
+	if (found.length) process.stdout.write(table(found));
+	if (usable.length) return 0;
+
+	const ids = new Set(models.getAll().map(({ id }) => id));
+	const advice = !search?.trim()
+		? `${NO_MODEL_HELP}\n\`reins --list-models <search>\` also finds models that you have no key for.`
+		: found[0]
+			? `You have no key for these. \`reins auth login ${found[0].provider}\` saves one.`
+			: `No model matches "${search}".${didYouMean(search, ids, 3)}`;
+	process.stderr.write(`${advice}\n`);
+	return 0;
+}
