@@ -3,7 +3,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { createServer } from "node:http";
 import Provider from "oidc-provider";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 
 const DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code";
 const signingKey = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" });
@@ -20,15 +20,19 @@ export async function startOAuthServer() {
 		redirect_uris: ["http://127.0.0.1/callback"],
 	};
 	const lasting = ["AccessToken", "DeviceCode", "Grant", "IdToken", "Interaction", "RefreshToken", "Session"];
+	// It warns that its defaults are not for production.
+	const quiet = vi.spyOn(console, "warn").mockImplementation(() => {});
 	const provider = new Provider(url, {
 		clients: [client],
 		jwks: { keys: [signingKey] },
 		cookies: { keys: ["for tests"] },
 		features: { deviceFlow: { enabled: true } },
 		ttl: Object.fromEntries(lasting.map((name) => [name, 3600])),
+		findAccount: (_context, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
 		issueRefreshToken: () => true,
 		rotateRefreshToken: true,
 	});
+	quiet.mockRestore();
 	const oauth = {
 		endpoints: {
 			clientId: client.client_id,

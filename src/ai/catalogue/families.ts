@@ -16,6 +16,7 @@ const ADAPTIVE = { forceAdaptiveThinking: true };
 const CLAUDE = { maxTokens: 128_000, reasoning: true, images: true };
 const NEW_CLAUDE = { ...CLAUDE, compat: { ...ADAPTIVE, supportsTemperature: false } };
 const GPT = { maxTokens: 128_000, reasoning: true, images: true };
+const NEW_GPT = { ...GPT, compat: { supportsExplicitPromptCacheMode: true } };
 const GEMINI = { maxTokens: 65_536, reasoning: true, images: true };
 const GROK = { reasoning: true, images: true };
 const TAKES_EFFORT = { supportsReasoningEffort: true };
@@ -45,8 +46,8 @@ const FAMILIES: Family[] = [
 	{ ids: /gpt-5(?!\.)/, ...GPT, efforts: "minimal low medium high" },
 	{ ids: /gpt-5\.1/, ...GPT, efforts: "none low medium high" },
 	{ ids: /gpt-5\.[2-5]/, ...GPT, efforts: "none low medium high xhigh" },
-	{ ids: /gpt-(5\.6|6-sol|6[.\d]*-(luna|terra))/, ...GPT, efforts: "none low medium high xhigh max" },
-	{ ids: /gpt-[6-9]/, ...GPT, efforts: "low medium high xhigh max" },
+	{ ids: /gpt-(5\.6|6-sol|6[.\d]*-(luna|terra))/, ...NEW_GPT, efforts: "none low medium high xhigh max" },
+	{ ids: /gpt-[6-9]/, ...NEW_GPT, efforts: "low medium high xhigh max" },
 
 	// docs.cloud.google.com/vertex-ai/generative-ai/docs/thinking and, beside it, models/gemini/3-flash.
 	{ ids: /gemini-2\.5-pro/, ...GEMINI, efforts: "minimal low medium high" },

@@ -56,7 +56,7 @@ export const PROVIDERS: ReadonlyMap<string, BuiltInProvider> = new Map(Object.en
 	"minimax-cn": native("MiniMax, China", MESSAGES, "https://api.minimaxi.com/anthropic", "MINIMAX_CN_API_KEY", "MiniMax-M3"),
 	groq: chat("Groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY", "openai/gpt-oss-120b", NEW_LIMIT_FIELD),
 	cerebras: chat("Cerebras", "https://api.cerebras.ai/v1", "CEREBRAS_API_KEY", "gpt-oss-120b", NEW_LIMIT_FIELD),
-	fireworks: chat("Fireworks", "https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY", "accounts/fireworks/models/kimi-k3"),
+	fireworks: chat("Fireworks", "https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY", "accounts/fireworks/models/kimi-k3", { sendSessionAffinityHeaders: true }),
 	together: chat("Together AI", "https://api.together.xyz/v1", "TOGETHER_API_KEY", "zai-org/GLM-5.3", { thinkingFormat: "together" }),
 	baseten: chat("Baseten", "https://inference.baseten.co/v1", "BASETEN_API_KEY", "zai-org/GLM-5.3"),
 	nvidia: chat("NVIDIA NIM", "https://integrate.api.nvidia.com/v1", "NVIDIA_API_KEY", "nvidia/nemotron-3-super-120b-a12b", { supportsReasoningEffort: false }),

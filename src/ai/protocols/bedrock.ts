@@ -80,7 +80,8 @@ function request(call: Call): WireRequest {
 	}
 	const thinking = thinkingFields(call);
 	const base = model.baseUrl || `https://bedrock-runtime.${regionOf(call)}.amazonaws.com`;
-	const temperature = flag(model, "supportsTemperature", true) && !call.thinking?.on ? call.options.temperature : undefined;
+	const temperature =
+		flag(model, "supportsTemperature", true) && !call.thinking?.on ? call.options.temperature : undefined;
 	// Nova refuses an output limit together with its highest effort.
 	const unlimited = thinking?.reasoningConfig && call.thinking?.effort === "high";
 	return {

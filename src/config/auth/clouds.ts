@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { messageOf } from "../../ai/failure.ts";
 import { ConfigError } from "../errors.ts";
 import type { Variables } from "../folders.ts";
+import { readUserFile } from "../text-file.ts";
 
 export interface CloudAuth {
 	headers?: Record<string, string>;
@@ -28,6 +29,11 @@ async function peer<T>(name: string, load: () => Promise<T>): Promise<T> {
 
 /** The libraries remember and renew tokens, so one client is kept for each account. */
 const clients = new Map<string, () => Promise<CloudAuth>>();
+
+/** After a refusal, the credentials are read afresh. */
+export function forgetCloudClients(): void {
+	clients.clear();
+}
 
 function throughLibrary(
 	origin: string,
@@ -54,32 +60,42 @@ const AWS_SIGNS = [
 	"AWS_CONTAINER_CREDENTIALS_FULL_URI",
 ];
 
+/** The credential chain gives no region, and a request must not go to another than the one that the user chose. */
+function regionInConfig(path: string, profile: string): string | undefined {
+	const sections = (readUserFile(path) ?? "").split(/^\s*\[/m);
+	const own = sections.find((section) => section.match(/^(?:profile\s+)?(.*?)\s*\]/)?.[1] === profile);
+	return own?.match(/^\s*region\s*=\s*([\w-]+)/m)?.[1];
+}
+
 const aws: Cloud = {
 	howToSetUp: "To use AWS credentials, set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
 	source(env) {
-		const region = env.AWS_REGION || env.AWS_DEFAULT_REGION;
-		if (env.AWS_ACCESS_KEY_ID && env.AWS_SECRET_ACCESS_KEY) {
-			const read = async (): Promise<CloudAuth> => ({ env: { AWS_REGION: region } });
-			return { origin: "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", remedy: "set them to valid keys", read };
-		}
+		const profile = env.AWS_PROFILE || undefined;
 		const folder = join(env.HOME ?? homedir(), ".aws");
 		const files = {
 			filepath: env.AWS_SHARED_CREDENTIALS_FILE || join(folder, "credentials"),
 			configFilepath: env.AWS_CONFIG_FILE || join(folder, "config"),
 		};
+		const region = (): Variables => ({
+			AWS_REGION:
+				env.AWS_REGION || env.AWS_DEFAULT_REGION || regionInConfig(files.configFilepath, profile ?? "default"),
+		});
+		if (env.AWS_ACCESS_KEY_ID && env.AWS_SECRET_ACCESS_KEY) {
+			const read = async (): Promise<CloudAuth> => ({ env: region() });
+			return { origin: "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", remedy: "set them to valid keys", read };
+		}
 		if (!AWS_SIGNS.some((name) => env[name]) && !Object.values(files).some(existsSync)) return undefined;
-		const profile = env.AWS_PROFILE || undefined;
 		const origin = profile ? `the AWS profile ${profile}` : "your AWS credentials";
-		return throughLibrary(origin, "run `aws sso login` or `aws configure`", [profile, files, region], async () => {
+		return throughLibrary(origin, "run `aws sso login` or `aws configure`", [profile, files], async () => {
 			const library = await peer(
 				"@aws-sdk/credential-provider-node",
 				() => import("@aws-sdk/credential-provider-node"),
 			);
-			const chain = library.defaultProvider({ profile, ...files });
+			const chain = library.defaultProvider({ profile, ...files, ignoreCache: true });
 			return async () => {
 				const { accessKeyId, secretAccessKey, sessionToken } = await chain();
 				const keys = { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey };
-				return { env: { ...keys, AWS_SESSION_TOKEN: sessionToken, AWS_REGION: region } };
+				return { env: { ...keys, AWS_SESSION_TOKEN: sessionToken, ...region() } };
 			};
 		});
 	},

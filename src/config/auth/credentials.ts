@@ -6,7 +6,7 @@ import { ConfigError } from "../errors.ts";
 import type { Variables } from "../folders.ts";
 import type { Provider } from "../models/registry.ts";
 import type { AuthFile } from "./auth-file.ts";
-import { CLOUDS, type CloudAuth } from "./clouds.ts";
+import { CLOUDS, type CloudAuth, forgetCloudClients } from "./clouds.ts";
 import { asHeaderValue, ConfigValues, interpolate, isCommand, variablesIn } from "./config-value.ts";
 import { TokenKeeper } from "./token-keeper.ts";
 
@@ -91,6 +91,7 @@ export class Credentials {
 	/** After a refusal: the next request reads each source afresh. */
 	forget(provider: string): void {
 		this.#values.forgetOutputs();
+		forgetCloudClients();
 		this.tokens.distrust(provider);
 		try {
 			this.file.read();

@@ -32,7 +32,8 @@ const compat = object({
 			"requiresToolsWithToolHistory requiresThinkingAsText requiresReasoningContentOnAssistantMessages " +
 			"zaiToolStream supportsThinkingTokenBudget sendSessionAffinityHeaders supportsLongCacheRetention " +
 			"supportsMaxOutputTokens supportsEagerToolInputStreaming supportsCacheControlOnTools supportsTemperature " +
-			"forceAdaptiveThinking allowEmptySignature supportsReasoningReplay supportsExplicitPromptCacheMode",
+			"forceAdaptiveThinking allowEmptySignature supportsReasoningReplay supportsExplicitPromptCacheMode " +
+			"supportsStrictMode supportsThinkingBlockBinding",
 		flag,
 	),
 	...each("thinkingFormat thinkingTokenBudgetField cacheControlFormat sessionAffinityFormat promptCacheKeyMode", text),
