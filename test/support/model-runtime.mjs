@@ -1,9 +1,11 @@
 // A `ModelRuntime` in a scratch folder, with no variables but the given ones and no local server but the given ones.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { resolveFolders } from "../../src/config/folders.ts";
 import { ModelRuntime } from "../../src/config/models/model-runtime.ts";
 import { startScriptedModel } from "./scripted-model.mjs";
@@ -63,4 +65,29 @@ export async function jsonServer(routes) {
 	const close = () => new Promise((closed) => server.close(() => closed()).closeAllConnections());
 	onTestFinished(close);
 	return { url: `http://127.0.0.1:${server.address().port}`, requests, close };
+}
+
+/**
+ * Runs the built command on the agent folder `dir`, which gets settings that switch off the other local servers.
+ * The promise also has the `child`, and `stderrMatch` to wait for something that it says.
+ */
+export function reinsIn(dir, args, { env, input = "", localServers } = {}) {
+	const settings = join(dir, "settings.json");
+	if (!existsSync(settings))
+		writeFileSync(settings, JSON.stringify({ localServers: { ...NO_LOCAL_SERVERS, ...localServers } }));
+	const child = spawn(process.execPath, [join(import.meta.dirname, "../../dist/cli.js"), ...args], {
+		cwd: dir,
+		env: { PATH: process.env.PATH, HOME: dir, REINS_AGENT_DIR: dir, ...env },
+	});
+	onTestFinished(() => void child.kill("SIGKILL"));
+	child.stdin.on("error", () => {}).end(input);
+	const output = { stdout: "", stderr: "" };
+	for (const name of ["stdout", "stderr"]) {
+		child[name].setEncoding("utf8").on("data", (text) => {
+			output[name] += text;
+		});
+	}
+	const ended = once(child, "close").then(([code, signal]) => ({ code, signal, ...output }));
+	const stderrMatch = (pattern) => vi.waitUntil(() => output.stderr.match(pattern), { timeout: 50_000 });
+	return Object.assign(ended, { child, stderrMatch });
 }

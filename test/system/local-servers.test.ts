@@ -19,6 +19,7 @@ test("a real llama-server is found with no configuration, and answers", async ()
 		contextWindow: 2304,
 		input: ["text"],
 	});
+	expect(models.diagnostics).toMatchObject([{ message: expect.stringContaining("2304 tokens") }]);
 	const reply = await ask(models, "llama.cpp/tiny", saying("hi"), { maxTokens: 4 });
 	expect(reply.errorMessage).toBeUndefined();
 	expect(reply.usage.output).toBeGreaterThan(0);

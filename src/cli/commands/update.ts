@@ -17,6 +17,7 @@ export async function runUpdate(args: string[], models: ModelRuntime): Promise<n
 	const { values: flags, positionals } = parseOptions("update", args, {
 		help: { type: "boolean", short: "h" },
 		models: { type: "boolean" },
+		offline: { type: "boolean" },
 		source: { type: "string" },
 	});
 	if (flags.help) {
@@ -28,7 +29,8 @@ export async function runUpdate(args: string[], models: ModelRuntime): Promise<n
 		throw new ConfigError(
 			"Run `reins update --models` to update the list of models. Reins itself is updated with npm.",
 		);
-	if (models.offline) throw new ConfigError("The update needs the network. Run it without --offline or REINS_OFFLINE.");
+	if (models.offline || flags.offline)
+		throw new ConfigError("The update needs the network. Run it without --offline or REINS_OFFLINE.");
 	if (!isWebAddress(source)) throw new ConfigError(`--source must be a whole address, such as ${MODELS_DEV}.`);
 	try {
 		const count = await updateCatalogue(source, models.folders.cacheDir);

@@ -69,14 +69,14 @@ export class ModelChooser {
 		return { models: [...found.values()], warnings };
 	}
 
-	async defaultModel(): Promise<Model | undefined> {
+	async defaultModel(): Promise<ResolvedModel | undefined> {
 		for (const id of this.#registry.providerIds()) {
 			const provider = this.#registry.provider(id);
 			if (provider.builtIn?.local && !provider.models?.length) continue;
 			if (!this.#credentials.isMeantForModels(provider)) continue;
 			const models = this.#registry.models(id);
 			const model = provider.models?.length ? models[0] : (models.find(this.#isDefault) ?? models[0]);
-			if (model) return model;
+			if (model) return { model };
 		}
 		return (await this.#localServers()).defaultModel();
 	}

@@ -50,11 +50,11 @@ export class LocalServers {
 	}
 
 	/** A model that is in memory already, if there is one. */
-	async defaultModel(): Promise<Model | undefined> {
+	async defaultModel(): Promise<{ model: Model; warning?: string } | undefined> {
 		await this.discover();
 		const models = [...PROBES.keys()].flatMap((id) => this.#registry.models(id));
 		const model = models.find((each) => this.#measured.has(fullName(each))) ?? models[0];
-		return model && (await this.prepare(model)).model;
+		return model && this.prepare(model);
 	}
 
 	/** The model with the context size that its server really gives it. */

@@ -43,7 +43,7 @@ export interface AuthStatus {
 
 /** The user's models and the credentials for them: everything between a model's name and a call to it. */
 export class ModelRuntime {
-	/** Warnings about `models.json`. */
+	/** Warnings about `models.json` and the default model. */
 	readonly diagnostics: Diagnostic[] = [];
 	readonly folders: Folders;
 	readonly offline: boolean;
@@ -113,9 +113,11 @@ export class ModelRuntime {
 		return this.#chooser.resolveScope(patterns);
 	}
 
-	/** A model of the first provider that has credentials, else of a local server. */
-	defaultModel(): Promise<Model | undefined> {
-		return this.#chooser.defaultModel();
+	/** A model of the first provider that has credentials, else of a local server. May add to `diagnostics`. */
+	async defaultModel(): Promise<Model | undefined> {
+		const { model, warning } = (await this.#chooser.defaultModel()) ?? {};
+		if (warning) this.diagnostics.push({ type: "warning", message: warning });
+		return model;
 	}
 
 	async discoverLocal(): Promise<void> {

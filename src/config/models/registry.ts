@@ -96,7 +96,9 @@ export class ModelRegistry {
 		const id = this.findProviderId(name);
 		if (id) return id;
 		const hint = didYouMean(name, this.providerIds()) || ` These are known: ${this.providerIds().join(", ")}.`;
-		throw new ConfigError(`There is no provider "${name}".${hint} To add one, describe it in ${this.#modelsPath}.`);
+		// A long name with digits is most likely a key in the wrong place.
+		const quoted = name.length >= 20 && /\d/.test(name) ? "of that name" : `"${name}"`;
+		throw new ConfigError(`There is no provider ${quoted}.${hint} To add one, describe it in ${this.#modelsPath}.`);
 	}
 
 	provider(id: string): Provider {
