@@ -1,0 +1,2 @@
+export { NodeExecutionEnv, type NodeExecutionEnvOptions } from "./env/node/node-env.ts";
+export { SshExecutionEnv, type SshExecutionEnvOptions } from "./env/node/ssh-env.ts";
