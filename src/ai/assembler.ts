@@ -32,7 +32,7 @@ const REFUSED = /filter|safety|refusal|prohibited|block|recitation|guardrail|spi
 /** What a provider's word for the end of a reply means. Clones invent words, so an unknown one is a plain stop. */
 export function finishOf(reason: string): Finish {
 	if (/length|max_tokens|context_window/i.test(reason)) return "length";
-	return REFUSED.test(reason) || /error|insufficient|abort|malformed/i.test(reason) ? "error" : "stop";
+	return REFUSED.test(reason) || /error|failed|insufficient|abort|malformed/i.test(reason) ? "error" : "stop";
 }
 
 export class Assembler {

@@ -72,6 +72,7 @@ export function classifyRefusal(refusal: Refusal): CallError {
 	let lead = refusal.status >= 300 ? `HTTP ${refusal.status}` : "The provider reported an error";
 	if (status === 404 || status === 405 || !detail) lead += ` from ${displayUrl(refusal.url)}`;
 	if (status < 400 && headers.location) lead += `, which redirects to ${headers.location}`;
+	if (status === 407) lead += ", the proxy wants a user and password in HTTPS_PROXY or HTTP_PROXY";
 	if (excess) lead += ", one request is over the tokens-per-minute limit";
 	if (kind === "quota" && waitMs) lead += `, quota resets at ${timeIn(waitMs)}`;
 
@@ -97,7 +98,7 @@ export function classifyNetworkError(error: unknown, url: string): CallError {
 	while (root instanceof Error && (root.cause || root instanceof AggregateError))
 		root = root instanceof AggregateError ? root.errors[0] : root.cause;
 	const code = isObject(root) && typeof root.code === "string" ? root.code : "";
-	const words = messageOf(root);
+	const words = messageOf(root).replaceAll(url, displayUrl(url));
 	const cause = words.includes(code) ? words : `${words} (${code})`;
 	const certificate = /CERT|UNABLE_TO_VERIFY/.test(code);
 	const lasting = certificate || /^ERR_(INVALID|SSL_WRONG_VERSION)|^EPROTO$/.test(code);
@@ -120,7 +121,7 @@ function kindOf(
 	if (status === 429) return DAILY_LIMIT.test(body) ? "quota" : "rate_limit";
 	if (status === 529) return "rate_limit";
 	if (status === 413 || OVERFLOW.test(body) || (status === 400 && !body && provider === "cerebras")) return "overflow";
-	if (status === 401 || status === 403 || status === 407 || BAD_KEY.test(body)) return "auth";
+	if (status === 401 || status === 403 || BAD_KEY.test(body)) return "auth";
 	return status >= 500 || status === 408 || status === 424 || status === 499 ? "transient" : "invalid_request";
 }
 

@@ -1,7 +1,7 @@
 import type { AssistantMessageEvent, AssistantMessageStream, StreamFunction, StreamOptions } from "./call.ts";
 import { CallError, describeFailure } from "./errors.ts";
 import { createAssistantMessageStream } from "./event-queue.ts";
-import { failedReply } from "./failure.ts";
+import { failedReply, messageOf } from "./failure.ts";
 import type { AssistantMessage, Context } from "./messages.ts";
 import type { Model } from "./model.ts";
 
@@ -31,13 +31,17 @@ export function relay(
 
 	const abort = (): void => fail("aborted", { errorMessage: "The request was aborted." });
 
+	async function classified(error: unknown): Promise<Partial<AssistantMessage>> {
+		const { classifyWords } = await import("./classify.ts");
+		const known = error instanceof CallError ? error : classifyWords(messageOf(error), model.provider);
+		return describeFailure(known, model, options);
+	}
+
 	async function pump(): Promise<void> {
 		if (signal?.aborted) return abort();
 		for await (const event of await stream(model, context, options)) {
 			if (event.type === "error" && event.reason === "error" && !event.error.errorKind) {
-				const { classifyWords } = await import("./classify.ts");
-				const error = classifyWords(event.error.errorMessage ?? "", model.provider);
-				Object.assign(event.error, describeFailure(error, model, options));
+				Object.assign(event.error, await classified(event.error.errorMessage ?? "The provider failed."));
 			}
 			forward(event);
 			if (event.type === "done" || event.type === "error" || signal?.aborted) return;
@@ -47,7 +51,7 @@ export function relay(
 
 	signal?.addEventListener("abort", abort);
 	pump()
-		.catch((error) => fail("error", describeFailure(error, model, options)))
+		.catch(async (error) => fail("error", await classified(error)))
 		.finally(() => signal?.removeEventListener("abort", abort));
 	return events;
 }

@@ -113,7 +113,7 @@ export function normaliseTranscript(context: Context, model: Model, rules: Trans
 	return turns;
 }
 
-function replayableBlocks({ content, stopReason }: AssistantMessage, own: boolean): AssistantMessage["content"] {
+function replayableBlocks({ api, content, stopReason }: AssistantMessage, own: boolean): AssistantMessage["content"] {
 	if (stopReason === "error") return [];
 	if (stopReason === "aborted" || stopReason === "pending") {
 		const said = textOf(content);
@@ -122,8 +122,9 @@ function replayableBlocks({ content, stopReason }: AssistantMessage, own: boolea
 	const blocks = content
 		.filter((block) => (block.type === "text" ? hasWords(block.text) : block.type === "toolCall" || own))
 		.map((block) => (block.type === "text" && !own ? text(block.text) : block));
-	// Thinking that led to nothing is refused, and makes no reply.
-	while (blocks.at(-1)?.type === "thinking") blocks.pop();
+	if (blocks.every((block) => block.type === "thinking")) return [];
+	// Thinking that led to nothing is refused. On Chat Completions it is no item, but a field of the whole reply.
+	while (api !== "openai-completions" && blocks.at(-1)?.type === "thinking") blocks.pop();
 	return blocks;
 }
 

@@ -1,5 +1,5 @@
 // Builders for tests of model calls.
-import { emptyUsage } from "../../src/ai/index.ts";
+import { completeSimple, emptyUsage } from "../../src/ai/index.ts";
 
 export const modelOf = (api, fields) => ({
 	id: "test-model",
@@ -66,4 +66,24 @@ export function cannedHttp(...answers) {
 	};
 	http.requests = [];
 	return http;
+}
+
+/** The request that a call sends: `url`, `headers`, `body`, and the body parsed as `json`. */
+export async function requestOf(model, context = { messages: [user("Hi")] }, options = {}) {
+	const http = cannedHttp();
+	const reply = await completeSimple(model, context, { ...options, http });
+	if (http.requests.length === 0) throw new Error(reply.errorMessage);
+	return http.requests[0];
+}
+
+/** The message that a call makes of this answer. */
+export function replyTo(answer, model = modelOf("openai-completions"), options = {}) {
+	return completeSimple(model, { messages: [user("Hi")] }, { ...options, http: cannedHttp(answer) });
+}
+
+/** Sets the proxy variables to these values alone. `stubEnv` is Vitest's. */
+export function setProxyVariables(stubEnv, values = {}) {
+	for (const name of ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"]) {
+		for (const spelling of [name, name.toLowerCase()]) stubEnv(spelling, values[spelling]);
+	}
 }

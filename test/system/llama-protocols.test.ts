@@ -1,11 +1,12 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { completeSimple, streamSimple, textOf, toolCallsOf } from "../../src/ai/index.ts";
 import { nodeHttp } from "../../src/ai/node/http.ts";
-import { bashTool, modelOf, resultOf, user } from "../support/ai.mjs";
+import { bashTool, modelOf, resultOf, setProxyVariables, user } from "../support/ai.mjs";
 import { startLlamaServer } from "../support/llama-server.mjs";
 
 let server;
 beforeAll(async () => {
+	setProxyVariables(vi.stubEnv);
 	server = await startLlamaServer({ contextSize: 2048 });
 });
 afterAll(() => server?.close());

@@ -1,5 +1,6 @@
 import type { Agent } from "node:http";
 import { BlockList, isIP } from "node:net";
+import { checkServerIdentity } from "node:tls";
 import { HttpProxyAgent } from "http-proxy-agent";
 import { HttpsProxyAgent } from "https-proxy-agent";
 
@@ -52,7 +53,9 @@ class TunnelAgent extends HttpsProxyAgent<string> {
 		connectSignal?.addEventListener("abort", abort);
 		Object.assign(this.connectOpts, { signal: connecting.signal });
 		try {
-			return await super.connect(request, options);
+			// The library drops the host, and would check the certificate of an IP address against "localhost".
+			const check: typeof checkServerIdentity = (_, certificate) => checkServerIdentity(request.host, certificate);
+			return await super.connect(request, Object.assign(options, { checkServerIdentity: check }));
 		} finally {
 			connectSignal?.removeEventListener("abort", abort);
 		}

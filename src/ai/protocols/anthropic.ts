@@ -38,6 +38,7 @@ function request(call: Call): WireRequest {
 	const { model } = call;
 	const official = isHostedAt(model, "api.anthropic.com");
 	const thinking = claudeThinking(call, official);
+	const takesTemperature = !official && !thinking && flag(model, "supportsTemperature", true);
 	const eager = flag(model, "supportsEagerToolInputStreaming", official);
 	const system: JsonObject[] = call.system ? [{ type: "text", text: call.system }] : [];
 	const tools: JsonObject[] = call.tools.map(({ name, description, parameters }) => ({
@@ -66,7 +67,8 @@ function request(call: Call): WireRequest {
 		url: joinUrl(model.baseUrl.replace(/\/v1\/*$/, ""), "/v1/messages"),
 		keyHeader: "x-api-key",
 		headers: {
-			"anthropic-version": "2023-06-01",
+			// The clones speak the older version. The newer one has no temperature.
+			"anthropic-version": official ? "2026-10-21" : "2023-06-01",
 			"anthropic-beta": thinking?.betas.join(","),
 			[affinity]: flag(model, "sendSessionAffinityHeaders", openRouter) ? call.cacheKey : undefined,
 		},
@@ -74,7 +76,7 @@ function request(call: Call): WireRequest {
 			model: model.id,
 			stream: true,
 			max_tokens: call.maxTokens ?? model.maxTokens,
-			temperature: !thinking && flag(model, "supportsTemperature", true) ? call.options.temperature : undefined,
+			temperature: takesTemperature ? call.options.temperature : undefined,
 			...(thinking?.fields ?? (call.thinking && { thinking: { type: "disabled" } })),
 			tools: tools.length > 0 ? tools : undefined,
 			system: system.length > 0 ? system : undefined,

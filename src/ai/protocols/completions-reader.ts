@@ -16,6 +16,7 @@ interface Fragment {
 interface Part {
 	text?: string;
 	thinking?: string | Part[];
+	signature?: string | null;
 }
 
 interface Detail extends JsonObject {
@@ -67,8 +68,9 @@ export function readChunks(reply: Assembler, { model }: Call): ReturnType<Protoc
 		}
 		if (delta.reasoning_details) for (const detail of delta.reasoning_details) addDetail(details, detail);
 		if (Array.isArray(delta.content)) {
-			for (const { text, thinking } of delta.content) {
+			for (const { text, thinking, signature } of delta.content) {
 				reply.thinking(Array.isArray(thinking) ? thinking.map((part) => part.text).join("") : thinking);
+				if (signature) reply.thinkingBlock().thinkingSignature = signature;
 				reply.text(text);
 			}
 		} else reply.text(delta.content || delta.refusal);

@@ -34,8 +34,9 @@ function request(call: Call): WireRequest {
 
 function assistantMessage(content: AssistantMessage["content"]): JsonObject {
 	const parts = content.flatMap((block): JsonObject[] => {
-		if (block.type === "thinking") return [{ type: "thinking", thinking: [{ type: "text", text: block.thinking }] }];
-		return block.type === "text" ? [{ type: "text", text: block.text }] : [];
+		if (block.type !== "thinking") return block.type === "text" ? [{ type: "text", text: block.text }] : [];
+		const { thinking: text, thinkingSignature: signature } = block;
+		return [{ type: "thinking", thinking: [{ type: "text", text }], signature }];
 	});
 	const thought = content.some((block) => block.type === "thinking");
 	return { role: "assistant", content: thought ? parts : textOf(content), tool_calls: chatToolCalls(content) };

@@ -66,8 +66,8 @@ export function readResponse(reply: Assembler): ReturnType<Protocol<ResponseEven
 		let fallback: Slot | undefined;
 		for (const slot of slots) {
 			if (slot.done || slot.item.type !== type) continue;
-			if (item?.call_id && slot.item.call_id && item.call_id !== slot.item.call_id) continue;
 			if (index === undefined ? id && id === slot.item.id : index === slot.index) return slot;
+			if (item?.call_id && slot.item.call_id && item.call_id !== slot.item.call_id) continue;
 			if (!item || !fallback) fallback = slot;
 		}
 		return fallback ?? open(item ?? { type }, index);
