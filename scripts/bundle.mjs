@@ -19,7 +19,9 @@ const EXTERNAL = [
 /** An ESM import of a built-in runs all its lazy getters: `node:http` alone costs 100 ms on Node 24. */
 const cheapBuiltins = {
 	name: "cheap-builtins",
-	resolveId: (id) => (isBuiltin(id) ? `\0builtin:${id.replace(/^node:/, "")}` : null),
+	// The bundler imports `node:module` for itself. Turned into a module, that would put two chunks in a circle.
+	resolveId: (id, importer) =>
+		isBuiltin(id) && !importer?.startsWith("\0rolldown") ? `\0builtin:${id.replace(/^node:/, "")}` : null,
 	load: (id) =>
 		id.startsWith("\0builtin:") ? `module.exports = process.getBuiltinModule("node:${id.split(":")[1]}");` : null,
 };

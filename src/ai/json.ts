@@ -17,6 +17,6 @@ export function parseJson(text: string): unknown {
 export function toWireJson(value: unknown): string {
 	const json = JSON.stringify(value);
 	// `stringify` escapes a surrogate only if it stands alone.
-	if (!json.includes("\\ud")) return json;
+	if (!/\\ud[89a-f]/.test(json)) return json;
 	return json.replace(/\\(?:\\|ud[89a-f]..)/g, (escaped) => (escaped.length === 2 ? escaped : "\ufffd"));
 }
