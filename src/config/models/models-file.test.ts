@@ -79,6 +79,11 @@ test.each([
 	await expect(runtimeWith({ dir: folderWith({ "auth.json": text }) })).rejects.toThrow(message);
 });
 
+test("an unknown key changes nothing, even if Reins has a field of that name", async () => {
+	const runtime = await runtimeWith({ providers: { own: { ...own, models: [{ id: "m", provider: "openai" }] } } });
+	expect(runtime.find("own", "m").provider).toBe("own");
+});
+
 test("reload takes up a change, and keeps the models if the file is broken", async () => {
 	const runtime = await runtimeWith({ providers: { own: { ...own, models: [{ id: "a" }] } } });
 	const path = join(runtime.folders.agentDir, "models.json");

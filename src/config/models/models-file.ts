@@ -2,8 +2,8 @@ import { PROVIDERS } from "../../ai/catalogue/providers.ts";
 import { THINKING_LEVELS } from "../../ai/model.ts";
 import { checkFileWithSecrets } from "../auth/auth-file.ts";
 import { ConfigError, type Diagnostic } from "../errors.ts";
-import { type JsonPath, readJsonFile } from "../json-file.ts";
-import type { Schema } from "../schema.ts";
+import { type JsonObject, type JsonPath, readJsonFile } from "../json-file.ts";
+import { findProblems, type Schema } from "../schema.ts";
 import { didYouMean } from "../suggest.ts";
 import type { ProviderConfig } from "./provider-config.ts";
 
@@ -98,6 +98,14 @@ export function* findFaults(id: string, config: ProviderConfig): Generator<[Json
 	else if (lacks("api")) yield [[], `"${id}" needs an "api". Most servers take "openai-completions".`];
 }
 
+/** Those of `compat` stay, since an extension's protocol may know them. */
+function dropUnknownKeys(value: JsonObject): void {
+	for (const { key } of findProblems(value, SCHEMA)) {
+		const parent = key.slice(0, -1).reduce((object, step) => object[step] as JsonObject, value);
+		if (key.at(-2) !== "compat") delete parent[String(key.at(-1))];
+	}
+}
+
 export interface ModelsFile {
 	providers: Map<string, ProviderConfig>;
 	diagnostics: Diagnostic[];
@@ -107,6 +115,7 @@ export interface ModelsFile {
 export function readModelsFile(path: string): ModelsFile {
 	const file = readJsonFile(path);
 	const diagnostics = checkFileWithSecrets(file, SCHEMA, /"providers\.[^"]*\.(apiKey|headers)/);
+	if (diagnostics.length) dropUnknownKeys(file.value);
 	const written = Object.entries((file.value.providers ?? {}) as Record<string, ProviderConfig>);
 	const providers = new Map<string, ProviderConfig>();
 	const faults: string[] = [];
