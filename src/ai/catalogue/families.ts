@@ -1,5 +1,6 @@
 // What the data sets leave out, by model family. The first rule that matches an id applies, on every provider, so a
-// model that is newer than the catalogue behaves like its nearest relative. Each group names its source.
+// model that is newer than the catalogue behaves like its nearest relative. Each group names its sources.
+// Where the vendor's own page was not to be had, that is a page which reports on it.
 import { type Model, THINKING_LEVELS } from "../model.ts";
 
 export interface Family {
@@ -24,7 +25,8 @@ const NO_EFFORT = { supportsReasoningEffort: false };
 
 const FAMILIES: Family[] = [
 	// platform.claude.com/docs/en/models, and under it opus-4-6/overview, opus-5/migration-guide, sonnet-5/overview and
-	// sonnet-5-6/whats-new-sonnet-5-6. Efforts: docs.aws.amazon.com/bedrock/latest/userguide, Claude Opus 5.5's card.
+	// sonnet-5-6/whats-new-sonnet-5-6. Efforts: docs.aws.amazon.com/bedrock/latest/userguide, Claude Opus 5.5's card;
+	// for 4.6 and 4.7, allthings.how/claude-opus-4-7-xhigh-effort-level-explained.
 	{ ids: /claude-(3|(opus|sonnet)-4([-.][01]|-2025|$))/ },
 	{ ids: /claude-\w+-4[-.]5/, ...CLAUDE, maxTokens: 64_000 },
 	{ ids: /claude-\w+-4[-.]6/, ...CLAUDE, efforts: "off low medium high max", compat: ADAPTIVE },
@@ -50,6 +52,7 @@ const FAMILIES: Family[] = [
 	{ ids: /gpt-[6-9]/, ...NEW_GPT, efforts: "low medium high xhigh max" },
 
 	// docs.cloud.google.com/vertex-ai/generative-ai/docs/thinking and, beside it, models/gemini/3-flash.
+	// That 3.7 and 3.8 refuse `minimal`: github.com/dzivkovi/video-intel/releases/tag/v2.7.1.
 	{ ids: /gemini-2\.5-pro/, ...GEMINI, efforts: "minimal low medium high" },
 	{ ids: /gemini-2\.5/, ...GEMINI },
 	{ ids: /gemini-3-pro/, ...GEMINI, efforts: "low high" },
@@ -63,7 +66,7 @@ const FAMILIES: Family[] = [
 	// The others think as they see fit, and refuse to be told.
 	{ ids: /grok-/, reasoning: false },
 
-	// api-docs.deepseek.com/guides/thinking_mode
+	// api-docs.deepseek.com/guides/thinking_mode. The output limit is a cautious choice, not theirs.
 	{ ids: /deepseek-(v[4-9]|flash)/, maxTokens: 65_536, reasoning: true, efforts: "off low high max" },
 
 	// docs.together.ai/docs/glm-5.3-quickstart and docs.aws.amazon.com/bedrock/latest/userguide/model-card-zai-glm-5-3
@@ -71,7 +74,7 @@ const FAMILIES: Family[] = [
 	{ ids: /glm-5[.p]2/, maxTokens: 128_000, reasoning: true, efforts: "off high max" },
 	{ ids: /glm-(4[.p][5-7]|5)/, reasoning: true, compat: NO_EFFORT },
 
-	// Moonshot's own pages were out of reach: java.agentscope.io/v2/en/integration/model/kimi.
+	// java.agentscope.io/v2/en/integration/model/kimi
 	{
 		ids: /kimi-k[3-9]/,
 		maxTokens: 131_072,
@@ -83,9 +86,15 @@ const FAMILIES: Family[] = [
 	{ ids: /kimi-k2([.p]7|-thinking)/, reasoning: true, efforts: "high", compat: NO_EFFORT },
 	{ ids: /kimi-k2[.p][56]/, reasoning: true, efforts: "off high", compat: NO_EFFORT },
 
-	// platform.minimax.io/docs/api-reference/text-anthropic-api
+	// platform.minimax.io/docs/api-reference/text-anthropic-api; the output limit is the one advised at docs.evolink.ai.
 	{ ids: /minimax-m[3-9]/, maxTokens: 131_072, reasoning: true, images: true },
 	{ ids: /minimax-m2/, reasoning: true },
+
+	// huggingface.co/mistralai/mistral-medium-3.5-128b and github.com/pydantic/pydantic-ai/issues/5285
+	{ ids: /mistral-(medium-(3[-.]5|latest)|small-(2603|latest))/, reasoning: true, images: true, efforts: "none high" },
+
+	// These think, but no effort is known to work wherever they are served.
+	{ ids: /magistral|qwen3-\d|deepseek-(r1|v3)/, compat: NO_EFFORT },
 ];
 
 export function familyOf(id: string): Family | undefined {
