@@ -1,4 +1,5 @@
 // Finds where edits apply. Matching runs on a folded copy of the text; what is replaced is a range of the original.
+import { err, ok, type Result } from "../env/env.ts";
 import { clipLine, countNewlines } from "./truncate.ts";
 
 export interface Edit {
@@ -102,8 +103,8 @@ function nearestLines(text: string, wanted: string): string {
 	return `The nearest text is in lines ${from + 1}-${from + shown.length}:\n${shown.join("\n")}`;
 }
 
-/** In the order of the text. Throws, with all that is wrong, unless each edit has one place of its own. */
-export function planEdits(text: string, edits: Edit[]): Replacement[] {
+/** In the order of the text. Fails, with all that is wrong, unless each edit has one place of its own. */
+export function planEdits(text: string, edits: Edit[]): Result<Replacement[], string> {
 	const folded = new Map<Folding, string>();
 	const nameOf = (index: number): string => (edits.length > 1 ? `edits[${index}].oldText` : "oldText");
 
@@ -135,8 +136,7 @@ export function planEdits(text: string, edits: Edit[]): Replacement[] {
 		if (previous && (next.start < previous.end || next.start === previous.start))
 			problems.push(`${nameOf(previous.index)} and ${nameOf(next.index)} overlap. Join them into one edit.`);
 	}
-	if (problems.length) throw new Error(problems.join("\n\n"));
-	return plan;
+	return problems.length ? err(problems.join("\n\n")) : ok(plan);
 }
 
 export function applyEdits(text: string, plan: Replacement[]): string {

@@ -113,6 +113,13 @@ test("changes to one file run in call order, by whatever name", async () => {
 	expect(readFileSync(join(env.cwd, "file"), "utf8")).toBe("4");
 });
 
+test("an edit by a spelling that needs a search waits its turn too", async () => {
+	const env = new MemoryExecutionEnv({ files: { file: "a b c" } });
+	const edits = [..."abc"].map((oldText, i) => ({ path: i ? "file" : "@file", oldText, newText: "x" }));
+	await Promise.all(edits.map((args) => call(createEditTool(env), args)));
+	expect(unwrap(await env.readTextFile("file"))).toBe("x x x");
+});
+
 test("another file or env does not wait, and a failure does not block the queue", async () => {
 	const env = new MemoryExecutionEnv();
 	let fail;

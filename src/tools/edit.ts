@@ -1,8 +1,8 @@
-import { type AgentTool, defineTool } from "../agent/tool.ts";
+import { type AgentTool, type AgentToolResult, defineTool } from "../agent/tool.ts";
 import { decodeUtf8 } from "../env/bytes.ts";
 import { type FileInfo, type FileSystem, unwrap } from "../env/env.ts";
-import { messageOf } from "../env/file-errors.ts";
 import type { EditToolDetails } from "./edit-diff.ts";
+import type { Edit } from "./edit-match.ts";
 import { changedSinceSeen, markWritten, withFileMutationQueue } from "./file-state.ts";
 import { whyNotText } from "./file-type.ts";
 import { locate } from "./locate.ts";
@@ -60,6 +60,32 @@ export function createEditTool(
 		throw new Error(`${path} ${problem}`);
 	}
 
+	async function change(
+		path: string,
+		info: FileInfo,
+		edits: Edit[],
+		signal?: AbortSignal,
+	): Promise<AgentToolResult<EditToolDetails>> {
+		const [{ planEdits, applyEdits }, { describeEdit }] = await Promise.all([
+			import("./edit-match.ts"),
+			import("./edit-diff.ts"),
+		]);
+		const refusal = (reason: string): Error => new Error(`${path} was not changed. ${truncateHead(reason).content}`);
+		const before = await open(info, signal);
+		const plan = planEdits(before, edits);
+		if (!plan.ok) throw refusal(plan.error);
+		const after = applyEdits(before, plan.value);
+		if (after === before) throw refusal("The new text is the same as the old.");
+		if (!after.isWellFormed()) throw refusal("The edit would leave half a character.");
+		unwrap(await fs.writeFile(info.path, after, signal));
+		// An edit shows the model nothing of what someone else changed, so a later `write` still needs a read.
+		const isStale = changedSinceSeen(fs, info);
+		if (!isStale) await markWritten(fs, info.path);
+		const text = `Made ${edits.length} ${edits.length === 1 ? "edit" : "edits"} in ${path}.`;
+		const note = isStale && "The file has other changes since you last read it.";
+		return textResult(withNotes(text, [note]), describeEdit(path, before, after, plan.value));
+	}
+
 	return defineTool({
 		name: "edit",
 		label: "edit",
@@ -68,29 +94,13 @@ export function createEditTool(
 		parameters,
 		prepareArguments,
 		execute: (_id, { path, edits }, signal) =>
-			withFileMutationQueue(fs, path, async () => {
-				const [{ planEdits, applyEdits }, { describeEdit }] = await Promise.all([
-					import("./edit-match.ts"),
-					import("./edit-diff.ts"),
-				]);
+			withFileMutationQueue(fs, path, async (queued) => {
 				const info = await locate(fs, path, signal);
-				const before = await open(info, signal);
-				let plan: ReturnType<typeof planEdits>;
-				try {
-					plan = planEdits(before, edits);
-				} catch (error) {
-					throw new Error(`${path} was not changed. ${truncateHead(messageOf(error)).content}`);
-				}
-				const after = applyEdits(before, plan);
-				if (after === before) throw new Error(`${path} was not changed: the new text is the same as the old.`);
-				if (!after.isWellFormed()) throw new Error(`${path} was not changed: the edit would leave half a character.`);
-				unwrap(await fs.writeFile(info.path, after, signal));
-				// An edit shows the model nothing of what someone else changed, so a later `write` still needs a read.
-				const isStale = changedSinceSeen(fs, info);
-				if (!isStale) await markWritten(fs, info.path);
-				const text = `Made ${plan.length} ${plan.length === 1 ? "edit" : "edits"} in ${path}.`;
-				const note = isStale && "The file has other changes since you last read it.";
-				return textResult(withNotes(text, [note]), describeEdit(path, before, after, plan));
+				if (info.path === queued) return change(path, info, edits, signal);
+				// The file was found under another spelling, which has a queue of its own.
+				return withFileMutationQueue(fs, info.path, async () =>
+					change(path, unwrap(await fs.fileInfo(info.path, signal)), edits, signal),
+				);
 			}),
 	});
 }

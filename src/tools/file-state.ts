@@ -17,13 +17,17 @@ function stateOf(fs: FileSystem): FileState {
 }
 
 /** Runs `work` when earlier work on the same file, by whatever name, is done. Other files do not wait. */
-export async function withFileMutationQueue<T>(fs: FileSystem, path: string, work: () => Promise<T>): Promise<T> {
+export async function withFileMutationQueue<T>(
+	fs: FileSystem,
+	path: string,
+	work: (canonicalPath: string) => Promise<T>,
+): Promise<T> {
 	const state = stateOf(fs);
 	const lookup = state.lookups.then(() => fs.canonicalPath(path));
 	state.lookups = lookup.catch(() => {});
 	const canonical = await lookup;
 	const key = canonical.ok ? canonical.value : path;
-	const result = (state.queues.get(key) ?? Promise.resolve()).then(work);
+	const result = (state.queues.get(key) ?? Promise.resolve()).then(() => work(key));
 	const turn = result.catch(() => {});
 	state.queues.set(key, turn);
 	try {

@@ -6,8 +6,11 @@ export async function compileGlob(pattern: string, root: string): Promise<(path:
 	const { default: picomatch } = await import("picomatch/posix.js");
 	const negated = /^!(?!\()/.test(pattern);
 	let glob = pattern.slice(negated ? 1 : 0).replace(/(?<=.)\/$/, "");
-	if (glob.startsWith(`${root}/`)) glob = glob.slice(root.length);
-	glob = glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob || "*"}`;
+	const prefix = root === "/" ? root : `${root}/`;
+	if (glob.startsWith(prefix)) glob = `./${glob.slice(prefix.length)}`;
+	if (/^(\.\.|~)?\//.test(glob))
+		throw new Error(`The glob ${pattern} leads out of ${root}. Give the folder as path, and the glob from there.`);
+	glob = glob.includes("/") ? glob.replace(/^\.\//, "") : `**/${glob || "*"}`;
 	// In paths such as app/(shop)/page.tsx, brackets are part of the name.
 	const matches = picomatch(glob.replace(/(?<![\\?*+@!])\(([^()|]*)\)/g, "\\($1\\)"), { dot: true, posix: true });
 	return (path) => matches(path) !== negated;

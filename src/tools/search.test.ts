@@ -63,6 +63,7 @@ describe.each([
 
 	test("a bad pattern or path is an error, and no match is not", async () => {
 		expect(await grep({ a: "" }, { pattern: "f(" })).toEqual({ isError: true, text: expect.stringMatching(/literal/) });
+		for (const glob of ["../*", "/other/*"]) expect((await grep({}, { pattern: "a", glob })).text).toContain("as path");
 		expect((await grep({}, { pattern: "a\nb" })).text).toContain("one line");
 		expect((await grep({}, { pattern: "a", path: "missing" })).text).toContain("no such file");
 		expect(await grep({}, { pattern: "--files" })).toMatchObject({ isError: false, text: "No matches." });

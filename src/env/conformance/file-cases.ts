@@ -119,6 +119,10 @@ export const FILE_CASES: Cases = {
 		await fails(env.createDir("folder/file"), "not_directory");
 		await fails(env.writeFile("folder/file/below", ""), "not_directory");
 		await fails(env.readTextFile("a\0b"), "invalid");
+		const broken = (): never => {
+			throw new Error("A visitor failed.");
+		};
+		await fails(env.walkFiles(".", broken), "unknown");
 	},
 
 	async "does nothing once aborted"(env) {

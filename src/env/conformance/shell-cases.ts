@@ -23,7 +23,8 @@ async function ended(env: ExecutionEnv): Promise<void> {
 export const SHELL_CASES: Cases = {
 	async "gives both streams and the exit code"(env) {
 		await gives(env.exec("printf out; printf err >&2; exit 255"), { stdout: "out", stderr: "err", exitCode: 255 });
-		await prints(env, "echo 1; echo 2 >&2; echo 3 >/dev/stderr; echo 4", "1\n2\n3\n4\n", { mergeStderr: true });
+		await prints(env, "echo 1; echo 2 >&2; echo 3 >/dev/stderr; wait; echo 4", "1\n2\n3\n4\n", { mergeStderr: true });
+		await gives(env.exec("echo e >/dev/stderr; echo o >/dev/stdout"), { stdout: "o\n", stderr: "e\n", exitCode: 0 });
 		await prints(env, "printf 0123456789", "789", { keepChars: 3 });
 		await gives(env.exec("kill -s TERM $$"), { stdout: "", stderr: "", exitCode: 143 });
 	},

@@ -18,10 +18,15 @@ export function followChild(child: ChildProcess, stdout: OutputListener, stderr:
 			const listener = pipe === child.stdout ? stdout : stderr;
 			pipe.on("error", reject);
 			pipe.setEncoding("utf8").on("data", (text: string) => {
-				const pending = listener(text);
-				if (exitCode !== undefined || !(pending instanceof Promise)) return;
-				pipe.pause();
-				pending.then(() => pipe.resume());
+				try {
+					const pending = listener(text);
+					if (exitCode !== undefined || !(pending instanceof Promise)) return;
+					pipe.pause();
+					pending.then(() => pipe.resume());
+				} catch (error) {
+					child.kill();
+					reject(error);
+				}
 			});
 		}
 		const finish = (): void => {

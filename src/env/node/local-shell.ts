@@ -56,9 +56,10 @@ export class LocalShell {
 
 	/** It stays on the command's first line, so that the shell's messages give the right line numbers. */
 	#preamble({ command, mergeStderr }: ShellRequest): string {
-		// Node's pipes are sockets, which Linux will not open by name. Real pipes cost a process each.
+		// Node's pipes are sockets, which Linux will not open by name. Real pipes cost a process each;
+		// it is put in the background once more, or a bare `wait` would wait for it.
 		if (/\/dev\/(std(out|err)|fd\/[12])\b/.test(command) && this.#path.endsWith("bash"))
-			return mergeStderr ? "exec > >(cat) 2>&1; " : "exec > >(cat) 2> >(cat >&2); ";
+			return mergeStderr ? "exec > >(cat <&0 &) 2>&1; " : "exec > >(cat <&0 &) 2> >(cat <&0 >&2 &); ";
 		return mergeStderr ? "exec 2>&1; " : "";
 	}
 

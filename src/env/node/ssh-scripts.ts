@@ -46,8 +46,8 @@ export const FILE_SCRIPTS = {
 		if [ -L "$1" ] || [ ! -d "$1" ]; then rm -f "$1"; elif [ -n "$2" ]; then rm -rf "$1"; else rmdir "$1"; fi`,
 	tempDir: `d=$(mktemp -d "\${TMPDIR:-/tmp}/reins-XXXXXX") && printf %s "$d"`,
 	/** Of the files named on stdin, those that hold one of the texts. The other arguments go to grep. */
-	holding: `cd "$1" || exit; shift; command -v xargs >/dev/null && command -v grep >/dev/null || exit
-		xargs -0 grep -lsF "$@"; true`,
+	holding: `cd "$1" || exit; shift; exec 3>&1
+		complaint=$(xargs -0 grep -lsF "$@" 2>&1 >&3); [ -z "$complaint" ] || fail "$complaint"`,
 	/** $2 is the size: a connection that drops looks like the end of the input. */
 	write: `
 		trap '' HUP PIPE XFSZ
