@@ -77,9 +77,15 @@ function occurrences(haystack: string, needle: string, most: number): number[] {
 
 const SHOWN_LINES = 40;
 
-function trigramsOf(line: string): string[] {
-	const text = ` ${line.trim().slice(0, 200).toLowerCase()} `;
-	return Array.from({ length: text.length - 2 }, (_, i) => text.slice(i, i + 3));
+/** Each run of three characters, packed into a number: a file may have millions of lines. */
+function trigramsOf(line: string): number[] {
+	const text = `${line.trim().slice(0, 200).toLowerCase()} `;
+	const trigrams: number[] = [];
+	for (let i = 0, packed = 32; i < text.length; i++) {
+		packed = ((packed << 10) ^ text.charCodeAt(i)) & 0x3fffffff;
+		if (i > 0) trigrams.push(packed);
+	}
+	return trigrams;
 }
 
 /** The stretch of the file that looks most like `wanted`, exactly as it stands, so that it can be copied. */
@@ -119,6 +125,8 @@ export function planEdits(text: string, edits: Edit[]): Result<Replacement[], st
 			const lines = new Set(found.map((index) => countNewlines(haystack, index) + 1));
 			return `matches more than once (line ${[...lines].join(", ")}). Add nearby text to make it unique.`;
 		}
+		if (edit.oldText.includes("\n") && !text.includes("\n") && text.includes("\r"))
+			return "was not found. The lines of this file end in a lone CR: use \\r in place of \\n.";
 		return `was not found. ${nearestLines(text, edit.oldText)}`;
 	}
 

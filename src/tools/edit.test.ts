@@ -69,6 +69,7 @@ test.each([
 	["aaa", pairs(["aa", "b"]), "more than once"],
 	["abc", pairs(["ab", "x"], ["bc", "y"]), "overlap"],
 	["abc", pairs(["a", "x"], ["zzz", "y"]), "edits[1].oldText was not found"],
+	["a\rb\r", pairs(["a\nb", "x"]), "lone CR"],
 	["abc", pairs(["a", "a"]), "the same"],
 	["😀", pairs(["\uD83D", "a"]), "half a character"],
 	[Buffer.from("café old", "latin1"), pairs(["old", "new"]), "not valid UTF-8"],
