@@ -1,0 +1,81 @@
+import { unlessAborted } from "../agent/abort.ts";
+import { messageOf } from "../ai/failure.ts";
+import { type AgentHarnessEvent, type AgentHarnessEventResultMap, type AgentHarnessHookEvent, HARNESS_RULES } from "./events.ts";
+import { Hooks } from "./hooks.ts";
+
+/** Listeners that are called in order, and cannot harm the caller or each other. */
+export class Listeners<TEvent> {
+	readonly #listeners = new Set<(event: TEvent) => unknown>();
+	readonly #report: (error: unknown, event: TEvent) => void;
+
+	constructor(report: (error: unknown, event: TEvent) => void) {
+		this.#report = report;
+	}
+
+	add(listener: (event: TEvent) => unknown): () => void {
+		this.#listeners.add(listener);
+		return () => void this.#listeners.delete(listener);
+	}
+
+	clear(): void {
+		this.#listeners.clear();
+	}
+
+	/** Returns a promise only if a listener did: most events are deltas, and must cost next to nothing. */
+	call(event: TEvent): Promise<unknown> | undefined {
+		let pending: Promise<unknown>[] | undefined;
+		for (const listener of this.#listeners) {
+			try {
+				const result = listener(event);
+				if (result instanceof Promise) pending = [...(pending ?? []), result.catch((error) => this.#report(error, event))];
+			} catch (error) {
+				this.#report(error, event);
+			}
+		}
+		return pending && Promise.all(pending);
+	}
+}
+
+/** Tells a harness's hooks, and then its subscribers, of what has happened. */
+export class Notifier {
+	readonly hooks = new Hooks<AgentHarnessHookEvent, AgentHarnessEventResultMap>(HARNESS_RULES, (error, name) =>
+		this.#report(error, name),
+	);
+	readonly subscribers = new Listeners<AgentHarnessEvent>((error, { type }) => this.#report(error, type));
+	readonly #underWay = new Set<Promise<unknown>>();
+
+	emit(event: AgentHarnessEvent, signal?: AbortSignal): Promise<unknown> | undefined {
+		if (!this.hooks.has(event.type)) return this.publish(event, signal);
+		return this.hooks.run(event, signal).then(() => this.publish(event, signal));
+	}
+
+	/** Tells the subscribers alone. */
+	publish(event: AgentHarnessEvent, signal?: AbortSignal): Promise<unknown> | undefined {
+		const pending = this.subscribers.call(event);
+		return pending && unlessAborted(pending, signal);
+	}
+
+	/** Emits without waiting. Subscribers hear at once, so that they see changes in the order in which they were made. */
+	post(event: AgentHarnessEvent): void {
+		const told = this.publish(event);
+		if (told || this.hooks.has(event.type)) this.track(Promise.all([told, this.hooks.run(event)]));
+	}
+
+	warn(message: string): void {
+		this.post({ type: "warning", message });
+	}
+
+	/** `work` must not reject. */
+	track(work: Promise<unknown>): void {
+		this.#underWay.add(work);
+		work.then(() => this.#underWay.delete(work));
+	}
+
+	async drain(): Promise<void> {
+		while (this.#underWay.size) await Promise.all(this.#underWay);
+	}
+
+	#report(error: unknown, name: string): void {
+		if (name !== "warning") this.warn(`A handler of ${name} failed: ${messageOf(error)}`);
+	}
+}

@@ -1,0 +1,92 @@
+// What a harness is set to, and the frozen copy of it on which one turn runs.
+import type { Awaitable, QueueMode } from "../agent/config.ts";
+import type { AgentMessage } from "../agent/events.ts";
+import type { AgentTool, AgentToolResult, ToolArguments } from "../agent/tool.ts";
+import type { StreamFunction, StreamOptions } from "../ai/call.ts";
+import { clampThinkingLevel, type Model, type ThinkingLevel } from "../ai/model.ts";
+import { OWN, type ToolChoice } from "../log/entries.ts";
+import type { SessionManager } from "../log/session-manager.ts";
+import type { CompactionSettings } from "./compaction/plan.ts";
+import { AgentHarnessError } from "./errors.ts";
+import type { Journal } from "./journal.ts";
+import type { Notifier } from "./notifier.ts";
+import type { Resources } from "./resources/types.ts";
+import type { RetrySettings } from "./retry.ts";
+
+/** An `AgentTool` that may also take the turn's tool context. */
+export interface HarnessTool<TParameters extends object = object, TContext = unknown> extends Omit<AgentTool<TParameters>, "execute"> {
+	execute(
+		toolCallId: string,
+		args: ToolArguments<TParameters>,
+		signal: AbortSignal | undefined,
+		onUpdate: ((partial: AgentToolResult) => void) | undefined,
+		context: TContext,
+	): Promise<AgentToolResult>;
+}
+
+export interface SystemPromptInput {
+	model: Model;
+	thinkingLevel: ThinkingLevel;
+	activeTools: readonly HarnessTool[];
+	resources: Resources;
+}
+
+export interface HarnessState {
+	readonly log: SessionManager;
+	readonly notifier: Notifier;
+	readonly journal: Journal;
+	readonly stream: StreamFunction;
+	readonly systemPrompt: string | ((input: SystemPromptInput) => Awaitable<string>);
+	readonly toolContext?: () => unknown;
+	model?: Model;
+	thinkingLevel: ThinkingLevel;
+	tools: readonly HarnessTool[];
+	activeToolNames: readonly string[];
+	/** Set once the user has chosen tools; it is logged, so that the choice comes back with the session. */
+	toolChoice?: ToolChoice;
+	resources: Resources;
+	streamOptions: StreamOptions;
+	steeringMode: QueueMode;
+	followUpMode: QueueMode;
+	retry: RetrySettings;
+	compaction: CompactionSettings;
+}
+
+export interface TurnSnapshot extends Readonly<SystemPromptInput> {
+	readonly messages: readonly AgentMessage[];
+	readonly systemPrompt: string;
+	readonly tools: readonly HarnessTool[];
+	readonly toolContext: unknown;
+	readonly streamOptions: StreamOptions;
+	readonly sessionId: string;
+}
+
+export function requireModel({ model }: HarnessState): Model {
+	if (!model) throw new AgentHarnessError("no_model", "There is no model. Call setModel() first.");
+	return model;
+}
+
+export function activeToolsOf({ tools, activeToolNames }: HarnessState): HarnessTool[] {
+	return activeToolNames.flatMap((name) => tools.find((tool) => tool.name === name) ?? []);
+}
+
+/** Everything is read before the first wait, so a change lands wholly in this turn or wholly in the next. */
+export async function takeSnapshot(state: HarnessState, systemPromptOfRun?: string): Promise<TurnSnapshot> {
+	const model = requireModel(state);
+	const { log, resources, tools, streamOptions, systemPrompt } = state;
+	const input = { model, thinkingLevel: clampThinkingLevel(model, state.thinkingLevel), activeTools: activeToolsOf(state), resources };
+	const rest = { tools, streamOptions, sessionId: log.getSessionId(), messages: log.buildSessionContext().messages };
+	const toolContext = state.toolContext?.();
+	const text = systemPromptOfRun ?? (typeof systemPrompt === "string" ? systemPrompt : systemPrompt(input));
+	return Object.freeze({ ...input, ...rest, toolContext: await toolContext, systemPrompt: await text });
+}
+
+/** Logs whatever the harness is set to and the branch does not say yet, as after opening it or moving to it. */
+export function recordSettings({ log, model, thinkingLevel, toolChoice }: HarnessState): void {
+	const logged = { ...log.projection.settings };
+	if (model && (logged.model?.provider !== model.provider || logged.model.modelId !== model.id)) {
+		log.append({ type: "model_change", provider: model.provider, modelId: model.id });
+	}
+	if (logged.thinkingLevel !== thinkingLevel) log.append({ type: "thinking_level_change", thinkingLevel });
+	if (toolChoice && JSON.stringify(logged.tools) !== JSON.stringify(toolChoice)) log.appendCustomEntry(OWN.tools, toolChoice);
+}

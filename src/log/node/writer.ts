@@ -1,0 +1,153 @@
+import { closeSync, existsSync, fdatasync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { messageOf } from "../../ai/failure.ts";
+import { tryLock } from "../../env/node/process-lock.ts";
+import { SessionError, type SessionWriter } from "../storage.ts";
+import { MAX_LINE_BYTES } from "./lines.ts";
+
+const DISK_FULL = new Set(["ENOSPC", "EDQUOT", "EFBIG"]);
+
+const syncDescriptor = (fd: number): Promise<void> =>
+	new Promise((resolve, reject) => fdatasync(fd, (error) => (error ? reject(error) : resolve())));
+
+/** A new file's name is safe only once its folder is synced. Not every system can open a folder for that. */
+async function syncFolder(folder: string): Promise<void> {
+	let fd: number | undefined;
+	try {
+		fd = openSync(folder, "r");
+		await syncDescriptor(fd);
+	} catch {
+		// The file's own sync is all there is, then.
+	}
+	if (fd !== undefined) closeSync(fd);
+}
+
+export class JsonlWriter implements SessionWriter {
+	readonly location: string;
+	#fd: number | undefined;
+	#release: (() => void) | undefined;
+	#closed = false;
+	#endsMidLine = false;
+	#dirty = false;
+	#isNew = false;
+	#synced: Promise<void> = Promise.resolve();
+
+	constructor(location: string) {
+		this.location = location;
+	}
+
+	/** Takes the lock of a file that exists. */
+	claim(): void {
+		this.#attempt(() => {
+			this.#lock(realpathSync(this.location));
+			this.#fd = openSync(this.location, "a+");
+			this.#checkEnd(this.#fd);
+		});
+	}
+
+	append(lines: readonly string[]): void {
+		this.#attempt(() => {
+			if (this.#closed) throw new Error("it is closed");
+			if (lines.some((line) => line.length > MAX_LINE_BYTES / 3 && Buffer.byteLength(line) > MAX_LINE_BYTES)) {
+				throw new Error("an entry is over the limit of 64 MiB for one line");
+			}
+			if (this.#fd === undefined) this.#create(lines);
+			else this.#extend(this.#fd, lines);
+			this.#dirty = true;
+		});
+	}
+
+	/** Calls that come while the disk is busy share the next sync. */
+	sync(): Promise<void> {
+		const flush = async (): Promise<void> => {
+			if (!this.#dirty || this.#fd === undefined) return;
+			const folder = this.#isNew && syncFolder(dirname(this.location));
+			this.#dirty = this.#isNew = false;
+			await Promise.all([syncDescriptor(this.#fd), folder]).catch((error) => {
+				this.#dirty = true;
+				throw this.#explain(error);
+			});
+		};
+		this.#synced = this.#synced.then(flush, flush);
+		return this.#synced;
+	}
+
+	close(): void {
+		if (this.#closed) return;
+		this.#closed = true;
+		this.#release?.();
+		const closeFile = (): void => {
+			if (this.#fd !== undefined) closeSync(this.#fd);
+			this.#fd = undefined;
+		};
+		this.sync().then(closeFile, closeFile);
+	}
+
+	#lock(realPath: string): void {
+		if (this.#release) return;
+		const attempt = tryLock(realPath);
+		if ("holder" in attempt) {
+			const ways = `Wait for it to end, or work on a copy: reins --fork ${JSON.stringify(this.location)}`;
+			throw new SessionError("locked", `This session is in use by process ${attempt.holder}. ${ways}`);
+		}
+		this.#release = attempt.release;
+	}
+
+	/** The file appears whole or not at all. */
+	#create(lines: readonly string[]): void {
+		const folder = dirname(this.location);
+		mkdirSync(folder, { recursive: true, mode: 0o700 });
+		this.#lock(join(realpathSync(folder), basename(this.location)));
+		if (existsSync(this.location)) throw new Error("another process has made that file");
+		const draft = `${this.location}.tmp`;
+		rmSync(draft, { force: true });
+		const fd = openSync(draft, "a+", 0o600);
+		try {
+			for (const line of lines) writeFileSync(fd, `${line}\n`);
+			renameSync(draft, this.location);
+		} catch (error) {
+			closeSync(fd);
+			rmSync(draft, { force: true });
+			throw error;
+		}
+		this.#fd = fd;
+		this.#isNew = true;
+	}
+
+	#extend(fd: number, lines: readonly string[]): void {
+		const { size } = fstatSync(fd);
+		try {
+			writeFileSync(fd, `${this.#endsMidLine ? "\n" : ""}${lines.join("\n")}\n`);
+			this.#endsMidLine = false;
+		} catch (error) {
+			// Take back the part that was written. If even that fails, the next entry begins a new line.
+			this.#endsMidLine = true;
+			ftruncateSync(fd, size);
+			this.#checkEnd(fd);
+			throw error;
+		}
+	}
+
+	#checkEnd(fd: number): void {
+		const { size } = fstatSync(fd);
+		const last = Buffer.alloc(1, 10);
+		if (size) readSync(fd, last, 0, 1, size - 1);
+		this.#endsMidLine = last[0] !== 10;
+	}
+
+	#attempt(work: () => void): void {
+		try {
+			work();
+		} catch (error) {
+			throw this.#explain(error);
+		}
+	}
+
+	#explain(error: unknown): SessionError {
+		if (error instanceof SessionError) return error;
+		const cause = DISK_FULL.has((error as NodeJS.ErrnoException).code ?? "")
+			? "there is no space left for it. What was saved before is intact. Free some disk space, then go on with --continue."
+			: `${messageOf(error)}. To keep sessions elsewhere, use --session-dir; to work on a copy, --fork.`;
+		return new SessionError("write_failed", `Cannot write the session ${this.location}: ${cause}`);
+	}
+}

@@ -1,0 +1,79 @@
+// One line of a session file as a record that the rest of the code can rely on.
+import { emptyUsage } from "../ai/messages.ts";
+import { OWN, SESSION_VERSION, type SessionEntry, type SessionHeader } from "./entries.ts";
+
+type Fields = Record<string, unknown>;
+
+const isObject = (value: unknown): value is Fields => typeof value === "object" && value !== null;
+const areStrings = (...values: unknown[]): boolean => values.every((value) => typeof value === "string");
+
+function isBlock(block: unknown): boolean {
+	if (!isObject(block)) return false;
+	if (block.type === "toolCall") return areStrings(block.id, block.name) && isObject(block.arguments);
+	if (block.type === "image") return areStrings(block.data, block.mimeType);
+	return block.type === "text" || block.type === "thinking" ? areStrings(block[block.type]) : true;
+}
+
+const areBlocks = (content: unknown): boolean => Array.isArray(content) && content.every(isBlock);
+const isContent = (content: unknown): boolean => typeof content === "string" || areBlocks(content);
+
+function isMessage(message: unknown): boolean {
+	if (!isObject(message)) return false;
+	const { role, content } = message;
+	if (role === "assistant") message.usage = { ...emptyUsage(), ...(message.usage as object) };
+	if (role === "assistant" || role === "toolResult") return areBlocks(content);
+	if (role === "bashExecution") return areStrings(message.command, message.output);
+	return role === "user" || role === "custom" ? isContent(content) : areStrings(role);
+}
+
+function isOwnRecordSound(customType: unknown, data: Fields = {}): boolean {
+	if (customType === OWN.queued) return isMessage(data?.message);
+	if (customType === OWN.unqueued) return Array.isArray(data?.ids);
+	return customType !== OWN.tools || (Array.isArray(data?.active) && Array.isArray(data.inactive));
+}
+
+function isSound(record: Fields): boolean {
+	switch (record.type) {
+		case "message":
+			return isMessage(record.message);
+		case "custom_message":
+			return isContent(record.content);
+		case "compaction":
+		case "branch_summary":
+			return areStrings(record.summary);
+		case "context_edit":
+			return record.replacement === null || isContent((record.replacement as Fields | undefined)?.content);
+		case "session_info":
+			return areStrings(record.name ?? "");
+		case "custom":
+			return isOwnRecordSound(record.customType, record.data as Fields | undefined);
+		default:
+			return areStrings(record.type);
+	}
+}
+
+/** Undefined if the line is damaged. A BOM, or the NULs that a crash can leave before a line, do no harm. */
+export function parseRecord(line: string): SessionHeader | SessionEntry | undefined {
+	try {
+		const record: unknown = JSON.parse(line.replace(/^[\0\s]+/, ""));
+		return isObject(record) && isSound(record) ? (record as unknown as SessionEntry) : undefined;
+	} catch {
+		return undefined;
+	}
+}
+
+/** Version 1 is a list with no ids. Versions 1 and 2 have another name for the role `custom`. */
+export function upgrade(header: SessionHeader, entries: SessionEntry[]): { header: SessionHeader; entries: SessionEntry[] } {
+	const idAt = (index: number): string => index.toString(16).padStart(8, "0");
+	const upgraded = entries.map((old, position) => {
+		const { firstKeptEntryIndex, ...entry } = old as unknown as Fields;
+		if (header.version < 2) {
+			// The header has index 0.
+			Object.assign(entry, { id: idAt(position + 1), parentId: position ? idAt(position) : null });
+			if (typeof firstKeptEntryIndex === "number") entry.firstKeptEntryId = idAt(firstKeptEntryIndex);
+		}
+		if (isObject(entry.message) && entry.message.role === "hookMessage") entry.message = { ...entry.message, role: "custom" };
+		return entry as unknown as SessionEntry;
+	});
+	return { header: { ...header, version: SESSION_VERSION }, entries: upgraded };
+}

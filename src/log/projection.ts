@@ -1,0 +1,111 @@
+// The model's context as a pure function of one branch of the log.
+import type { AgentMessage } from "../agent/events.ts";
+import { isFailure } from "../agent/loop.ts";
+import { type AssistantMessage, type ToolCall, type ToolResultMessage, toolCallsOf } from "../ai/messages.ts";
+import type { ThinkingLevel } from "../ai/model.ts";
+import { type CompactionEntry, type ContextEditEntry, messageIn, OWN, type SessionEntry, type ToolChoice } from "./entries.ts";
+import { type EntryNode, pathTo } from "./tree.ts";
+
+export interface ContextItem {
+	entry: SessionEntry;
+	message: AgentMessage;
+	/** What comes before it was compacted or edited later, so its usage no longer measures the context. */
+	outdated?: boolean;
+}
+
+export interface SessionContext {
+	messages: AgentMessage[];
+	model?: { provider: string; modelId: string };
+	thinkingLevel?: ThinkingLevel;
+	tools?: ToolChoice;
+}
+
+function edited(message: AgentMessage, { replacement }: ContextEditEntry): AgentMessage | undefined {
+	if (!replacement) return undefined;
+	const { content } = replacement;
+	const needsBlocks = typeof content === "string" && message.role !== "user" && message.role !== "custom";
+	return { ...message, content: needsBlocks ? [{ type: "text", text: content }] : content } as AgentMessage;
+}
+
+export class Projection {
+	readonly items: ContextItem[] = [];
+	readonly settings: Omit<SessionContext, "messages"> = {};
+
+	/** Parses only the messages that the last compaction kept. */
+	constructor(leaf: EntryNode | undefined) {
+		const path = pathTo(leaf);
+		const compactedAt = path.findLastIndex((node) => node.parsed?.type === "compaction");
+		const compaction = path[compactedAt]?.entry as CompactionEntry | undefined;
+		const keptFrom = compaction ? path.findLastIndex(({ id }) => id === compaction.firstKeptEntryId) : 0;
+		const start = keptFrom < 0 ? compactedAt : Math.min(keptFrom, Math.max(compactedAt, 0));
+
+		const edits = new Map<string, ContextEditEntry>();
+		let changedAt = compactedAt;
+		for (const [index, { parsed }] of path.entries()) {
+			if (parsed && index < start) this.#noteSettings(parsed);
+			if (parsed?.type !== "context_edit") continue;
+			edits.set(parsed.targetId, parsed);
+			changedAt = Math.max(changedAt, index);
+		}
+		if (compaction) this.#place({ entry: compaction, message: messageIn(compaction) as AgentMessage });
+		for (const [offset, { entry }] of path.slice(start).entries()) {
+			if (entry.type !== "compaction") this.#take(entry, edits.get(entry.id), start + offset < changedAt);
+		}
+	}
+
+	/** Takes in a child of the leaf. False if it changes what came before, so that a new projection is needed. */
+	extend(entry: SessionEntry): boolean {
+		if (entry.type === "compaction" || entry.type === "context_edit") return false;
+		this.#take(entry);
+		return true;
+	}
+
+	/** The calls of the last reply that have no result. */
+	openCalls(): { reply: AssistantMessage; calls: ToolCall[] } | undefined {
+		const turn = this.#lastTurn();
+		if (!turn) return undefined;
+		const calls = toolCallsOf(turn.reply).filter((call) => !turn.results.some(({ toolCallId }) => toolCallId === call.id));
+		return calls.length ? { reply: turn.reply, calls } : undefined;
+	}
+
+	#take(entry: SessionEntry, edit?: ContextEditEntry, outdated?: boolean): void {
+		this.#noteSettings(entry);
+		const written = messageIn(entry);
+		const message = written && edit ? edited(written, edit) : written;
+		if (message) this.#place({ entry, message, outdated });
+	}
+
+	#noteSettings(entry: SessionEntry): void {
+		const { settings } = this;
+		if (entry.type === "model_change") settings.model = { provider: entry.provider, modelId: entry.modelId };
+		else if (entry.type === "thinking_level_change") settings.thinkingLevel = entry.thinkingLevel;
+		else if (entry.type === "custom" && entry.customType === OWN.tools) settings.tools = entry.data as ToolChoice;
+		else if (entry.type === "message" && entry.message.role === "assistant") {
+			settings.model ??= { provider: entry.message.provider, modelId: entry.message.model };
+		}
+	}
+
+	/** The last reply that did not fail, and the results that it has so far. */
+	#lastTurn(): { index: number; reply: AssistantMessage; results: ToolResultMessage[] } | undefined {
+		const index = this.items.findLastIndex(({ message }) => message.role === "assistant" && !isFailure(message));
+		const reply = this.items[index]?.message as AssistantMessage | undefined;
+		const results = this.items.slice(index + 1).flatMap(({ message }) => (message.role === "toolResult" ? [message] : []));
+		return reply && { index, reply, results };
+	}
+
+	/** Results are logged as they finish; here each goes to its call's place. One that answers no call is left out. */
+	#place(item: ContextItem): void {
+		const { message } = item;
+		if (message.role !== "toolResult") {
+			this.items.push(item);
+			return;
+		}
+		const turn = this.#lastTurn();
+		const ids = turn ? toolCallsOf(turn.reply).map(({ id }) => id) : [];
+		const due = ids.filter((id) => id === message.toolCallId).length;
+		if (!turn || turn.results.filter(({ toolCallId }) => toolCallId === message.toolCallId).length >= due) return;
+		const rank = ids.indexOf(message.toolCallId);
+		const earlier = turn.results.filter(({ toolCallId }) => ids.indexOf(toolCallId) <= rank).length;
+		this.items.splice(turn.index + 1 + earlier, 0, item);
+	}
+}

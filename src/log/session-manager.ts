@@ -1,0 +1,268 @@
+import type { AgentMessage } from "../agent/events.ts";
+import { Annotations, isQueueRecord, type QueuedInput } from "./annotations.ts";
+import { copyBranch } from "./branch-copy.ts";
+import { draftOf, type EntryDraft, OWN, SESSION_VERSION, type SessionEntry, type SessionHeader } from "./entries.ts";
+import { newEntryId, newSessionId } from "./ids.ts";
+import type { CustomMessage } from "./messages.ts";
+import { Projection, type SessionContext } from "./projection.ts";
+import { SessionError, type SessionInfo, type SessionStorage, type SessionWriter, type StoredSession } from "./storage.ts";
+import { type EntryNode, EntryTree, pathTo, type SessionTreeNode } from "./tree.ts";
+
+export interface NewSessionOptions {
+	id?: string;
+	parentSession?: string;
+}
+
+function newHeader(cwd: string, { id = newSessionId(), parentSession }: NewSessionOptions = {}): SessionHeader {
+	if (!/^[a-z\d]([\w.-]{0,126}[a-z\d])?$/i.test(id)) {
+		const rule = 'up to 128 letters, digits, ".", "_" and "-", with a letter or digit at each end';
+		throw new SessionError("invalid", `${JSON.stringify(id)} cannot be a session id. Use ${rule}.`);
+	}
+	const timestamp = new Date().toISOString();
+	return { type: "session", version: SESSION_VERSION, id, timestamp, cwd, ...(parentSession && { parentSession }) };
+}
+
+/** A session that has only settings in it is not worth a file. */
+const isWorthSaving = (entry: SessionEntry | undefined): boolean =>
+	!entry || entry.type === "message" || entry.type === "custom_message" || isQueueRecord(entry);
+
+/** One session: a tree of entries that is only ever added to. The last entry is the leaf. */
+export class SessionManager {
+	/** What was wrong with the stored session, for the user. It may grow as older entries are read. */
+	readonly warnings: string[];
+	readonly #header: SessionHeader;
+	readonly #cwd: string;
+	readonly #storage: SessionStorage | undefined;
+	readonly #writer: SessionWriter | undefined;
+	readonly #tree = new EntryTree();
+	readonly #annotations = new Annotations();
+	#projection: Projection | undefined;
+	#unsaved: boolean;
+
+	protected constructor(stored: StoredSession, storage?: SessionStorage, cwd?: string) {
+		this.warnings = stored.warnings;
+		this.#header = stored.header;
+		this.#cwd = cwd ?? stored.header.cwd;
+		this.#storage = storage;
+		this.#writer = stored.writer;
+		this.#unsaved = stored.unsaved ?? false;
+		for (const entry of stored.entries) this.#add(entry);
+		if (this.#tree.orphans && !this.warnings.length) {
+			const where = stored.writer?.location ?? this.#header.id;
+			this.warnings.push(`Session ${where}: an entry's parent is missing, so it was joined to the entry before it.`);
+		}
+	}
+
+	/** Nothing is stored until the first message. */
+	static create(cwd: string, storage: SessionStorage, options?: NewSessionOptions): SessionManager {
+		return SessionManager.#start(newHeader(cwd, options), [], storage);
+	}
+
+	static inMemory(cwd = "/", options?: NewSessionOptions): SessionManager {
+		return SessionManager.#start(newHeader(cwd, options), [], undefined);
+	}
+
+	/** Takes the session's lock until `close`. With `readOnly` it takes none, and what is appended stays in memory. */
+	static open(location: string, storage: SessionStorage, options: { cwd?: string; readOnly?: boolean } = {}): SessionManager {
+		return new SessionManager(storage.open(location, options), options.readOnly ? undefined : storage, options.cwd);
+	}
+
+	/** The session of `cwd` that was written last, else a new one. */
+	static continueRecent(cwd: string, storage: SessionStorage): SessionManager {
+		const location = storage.findRecent(cwd);
+		return location ? SessionManager.open(location, storage, { cwd }) : SessionManager.create(cwd, storage);
+	}
+
+	/** Copies a whole session, also one that another process is writing, into a new one for `cwd`. */
+	static forkFrom(location: string, cwd: string, storage: SessionStorage, options?: NewSessionOptions): SessionManager {
+		const source = SessionManager.open(location, storage, { readOnly: true });
+		const fork = SessionManager.#start(newHeader(cwd, { parentSession: location, ...options }), source.getEntries(), storage);
+		fork.warnings.push(...source.warnings);
+		return fork;
+	}
+
+	/** The sessions of `cwd`, last written first. */
+	static async list(cwd: string, storage: SessionStorage): Promise<SessionInfo[]> {
+		return (await storage.list()).filter((session) => session.cwd === cwd);
+	}
+
+	static #start(header: SessionHeader, entries: SessionEntry[], storage: SessionStorage | undefined): SessionManager {
+		return new SessionManager({ header, entries, warnings: [], writer: storage?.create(header), unsaved: true }, storage);
+	}
+
+	/** An empty session, kept where this one is. This one does not change. */
+	newSession(options?: NewSessionOptions): SessionManager {
+		return SessionManager.#start(newHeader(this.#cwd, options), [], this.#storage);
+	}
+
+	/** A session that holds only the branch up to `leafId`. This one does not change. */
+	createBranchedSession(leafId: string | null): SessionManager {
+		const entries = copyBranch(leafId === null ? [] : this.getBranch(leafId), this.#annotations);
+		return SessionManager.#start(newHeader(this.#cwd, { parentSession: this.getSessionFile() }), entries, this.#storage);
+	}
+
+	getHeader(): SessionHeader {
+		return this.#header;
+	}
+
+	getSessionId(): string {
+		return this.#header.id;
+	}
+
+	getCwd(): string {
+		return this.#cwd;
+	}
+
+	getSessionDir(): string | undefined {
+		return this.#storage?.location;
+	}
+
+	getSessionFile(): string | undefined {
+		return this.#writer?.location;
+	}
+
+	isPersisted(): boolean {
+		return this.#writer !== undefined;
+	}
+
+	getSessionName(): string | undefined {
+		return this.#annotations.name;
+	}
+
+	getLabel(id: string): string | undefined {
+		return this.#annotations.labels.get(id)?.label;
+	}
+
+	/** Oldest first. */
+	getQueuedInput(): QueuedInput[] {
+		return [...this.#annotations.queued.values()];
+	}
+
+	getLeafId(): string | null {
+		return this.#tree.nodes.at(-1)?.id ?? null;
+	}
+
+	getLeafEntry(): SessionEntry | undefined {
+		return this.#tree.nodes.at(-1)?.entry;
+	}
+
+	getEntry(id: string): SessionEntry | undefined {
+		return this.#tree.get(id)?.entry;
+	}
+
+	/** In the order of writing. */
+	getEntries(): SessionEntry[] {
+		return this.#tree.nodes.map((node) => node.entry);
+	}
+
+	/** From the root down to `id`, or to the leaf. */
+	getBranch(id?: string): SessionEntry[] {
+		return pathTo(id === undefined ? this.#tree.nodes.at(-1) : this.#require(id)).map((node) => node.entry);
+	}
+
+	/** The roots. */
+	getTree(): SessionTreeNode[] {
+		const roots: SessionTreeNode[] = [];
+		const built = new Map<EntryNode | undefined, SessionTreeNode>();
+		for (const node of this.#tree.nodes) {
+			const { label, timestamp } = this.#annotations.labels.get(node.id) ?? {};
+			const treeNode = { entry: node.entry, children: [], ...(label && { label, labelTimestamp: timestamp }) };
+			built.set(node, treeNode);
+			(built.get(node.parent)?.children ?? roots).push(treeNode);
+		}
+		return roots;
+	}
+
+	/** @internal Kept up to date as entries are added. */
+	get projection(): Projection {
+		this.#projection ??= new Projection(this.#tree.nodes.at(-1));
+		return this.#projection;
+	}
+
+	buildSessionContext(): SessionContext {
+		const { items, settings } = this.projection;
+		return { ...settings, messages: items.map(({ message }) => message) };
+	}
+
+	/** The entries behind the messages of the context, in the same order. */
+	buildContextEntries(): SessionEntry[] {
+		return this.projection.items.map(({ entry }) => entry);
+	}
+
+	/** The context, with each message beside the entry that it comes from. */
+	buildSessionProjection(): SessionContext & { entries: { sourceEntry: SessionEntry; messages: AgentMessage[] }[] } {
+		const entries = this.projection.items.map(({ entry, message }) => ({ sourceEntry: entry, messages: [message] }));
+		return { ...this.buildSessionContext(), entries };
+	}
+
+	/** Stores an entry, which becomes the leaf, and returns its id. If that throws, the session is as it was. */
+	append(draft: EntryDraft, parentId: string | null = this.getLeafId()): string {
+		if (parentId !== null) this.#require(parentId);
+		const id = newEntryId((candidate) => this.#tree.get(candidate) !== undefined);
+		const place = { type: draft.type, id, parentId, timestamp: new Date().toISOString() };
+		const entry = { ...place, ...draft, ...place } as SessionEntry;
+		if (entry.type === "compaction") entry.firstKeptEntryId ??= id;
+		if (!this.#unsaved) this.#writer?.append([JSON.stringify(entry)]);
+		else if (isWorthSaving(entry) || this.#holdsConversation()) this.#saveAll(entry);
+		if (parentId !== this.getLeafId() || !this.#projection?.extend(entry)) this.#projection = undefined;
+		this.#add(entry);
+		return id;
+	}
+
+	appendMessage(message: AgentMessage): string {
+		return this.append(draftOf(message));
+	}
+
+	appendCustomEntry(customType: string, data?: unknown): string {
+		return this.append({ type: "custom", customType, data });
+	}
+
+	appendCustomMessageEntry(customType: string, content: CustomMessage["content"], display: boolean, details?: unknown): string {
+		return this.append({ type: "custom_message", customType, content, display, details });
+	}
+
+	/** An empty name takes the name away. */
+	appendSessionInfo(name: string): string {
+		return this.append({ type: "session_info", name: name.replace(/\s+/g, " ").trim() });
+	}
+
+	appendLabelChange(targetId: string, label: string | undefined): string {
+		return this.append({ type: "label", targetId: this.#require(targetId).id, label });
+	}
+
+	/** Goes on from `id`, or from before the first entry. The move is itself an entry, so it outlasts a restart. */
+	moveTo(id: string | null): string {
+		return this.append({ type: "custom", customType: OWN.move }, id);
+	}
+
+	/** Makes all that is in the session survive a loss of power. A copy is stored now, if it was not yet. */
+	async sync(): Promise<void> {
+		if (this.#unsaved && this.#holdsConversation()) this.#saveAll();
+		await this.#writer?.sync();
+	}
+
+	/** Lets go of the lock. The session can still be read. */
+	close(): void {
+		this.#writer?.close();
+	}
+
+	#holdsConversation(): boolean {
+		return this.#tree.nodes.some(({ parsed }) => isWorthSaving(parsed));
+	}
+
+	#saveAll(...added: SessionEntry[]): void {
+		this.#writer?.append([this.#header, ...this.getEntries(), ...added].map((record) => JSON.stringify(record)));
+		this.#unsaved = false;
+	}
+
+	#add(stored: StoredSession["entries"][number]): void {
+		const { parsed } = this.#tree.add(stored);
+		if (parsed) this.#annotations.note(parsed);
+	}
+
+	#require(id: string): EntryNode {
+		const node = this.#tree.get(id);
+		if (!node) throw new SessionError("not_found", `This session has no entry ${JSON.stringify(id)}.`);
+		return node;
+	}
+}

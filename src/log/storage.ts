@@ -1,0 +1,67 @@
+// Where sessions are kept. `JsonlSessionStorage`, in `reins/node`, keeps them in files.
+import type { SessionEntry, SessionHeader } from "./entries.ts";
+
+export class SessionError extends Error {
+	override name = "SessionError";
+	readonly code: "locked" | "not_found" | "invalid" | "write_failed";
+
+	constructor(code: SessionError["code"], message: string) {
+		super(message);
+		this.code = code;
+	}
+}
+
+/** A message entry that is parsed only if it is needed. It must not have `delivers`. */
+export interface DeferredEntry {
+	type: "message";
+	id: string;
+	parentId: string | null;
+	/** Undefined if it turns out to be damaged. */
+	read(): SessionEntry | undefined;
+}
+
+/** The one writer of one session. */
+export interface SessionWriter {
+	readonly location: string;
+	/** Each line is one record as JSON. When this returns they survive the process; if it throws, none counts. */
+	append(lines: readonly string[]): void;
+	/** Makes what was appended survive the machine too. */
+	sync(): Promise<void>;
+	close(): void;
+}
+
+export interface StoredSession {
+	header: SessionHeader;
+	/** In the order of writing. */
+	entries: (SessionEntry | DeferredEntry)[];
+	/** For the user. It grows when a deferred entry turns out to be damaged. */
+	warnings: string[];
+	writer?: SessionWriter;
+	/** The writer's location does not hold the header and the entries yet. */
+	unsaved?: boolean;
+}
+
+export interface SessionInfo {
+	path: string;
+	id: string;
+	cwd: string;
+	name?: string;
+	parentSessionPath?: string;
+	created: Date;
+	modified: Date;
+	messageCount: number;
+	/** The start of the first prompt. */
+	firstMessage: string;
+}
+
+export interface SessionStorage {
+	readonly location: string;
+	/** Stores nothing until the first `append`. */
+	create(header: SessionHeader): SessionWriter;
+	/** Takes the session's lock, unless `readOnly`, which gives no writer. Throws a `SessionError`. */
+	open(location: string, options?: { readOnly?: boolean }): StoredSession;
+	/** The location of the session of `cwd` that was written last. */
+	findRecent(cwd: string): string | undefined;
+	/** Last written first. */
+	list(): Promise<SessionInfo[]>;
+}

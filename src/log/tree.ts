@@ -1,0 +1,70 @@
+import { OWN, type SessionEntry } from "./entries.ts";
+import type { DeferredEntry } from "./storage.ts";
+
+function placeholder(id: string, parentId: string | null): SessionEntry {
+	return { type: "custom", id, parentId, timestamp: new Date(0).toISOString(), customType: OWN.damaged };
+}
+
+/** An entry's place in the tree. Walking nodes parses nothing; asking for `entry` may. */
+export class EntryNode {
+	readonly id: string;
+	readonly parent: EntryNode | undefined;
+	#stored: SessionEntry | DeferredEntry;
+
+	constructor(stored: SessionEntry | DeferredEntry, parent: EntryNode | undefined) {
+		this.id = stored.id;
+		this.parent = parent;
+		this.#stored = stored;
+	}
+
+	/** The entry, unless it is a message that nobody has needed yet. */
+	get parsed(): SessionEntry | undefined {
+		return "read" in this.#stored && typeof this.#stored.read === "function" ? undefined : (this.#stored as SessionEntry);
+	}
+
+	get entry(): SessionEntry {
+		if (!this.parsed) this.#stored = (this.#stored as DeferredEntry).read() ?? placeholder(this.id, this.#stored.parentId);
+		return this.#stored as SessionEntry;
+	}
+}
+
+/** The entries of a session. A parent always comes before its child, so there can be no cycle. */
+export class EntryTree {
+	/** In the order of writing. */
+	readonly nodes: EntryNode[] = [];
+	/** How many entries named a parent that was not there before them. */
+	orphans = 0;
+	readonly #byId = new Map<string, EntryNode>();
+
+	get(id: string | null): EntryNode | undefined {
+		return id === null ? undefined : this.#byId.get(id);
+	}
+
+	/** A parent that was lost gets a stand-in after the entry before, so that the history above it stays in reach. */
+	add(stored: SessionEntry | DeferredEntry): EntryNode {
+		let parent = this.get(stored.parentId);
+		if (!parent && stored.parentId !== null) {
+			this.orphans++;
+			const previous = this.nodes.at(-1);
+			if (previous) parent = this.add(placeholder(stored.parentId, previous.id));
+		}
+		const node = new EntryNode(stored, parent);
+		this.nodes.push(node);
+		this.#byId.set(node.id, node);
+		return node;
+	}
+}
+
+/** From the root down to `leaf`. */
+export function pathTo(leaf: EntryNode | undefined): EntryNode[] {
+	const path: EntryNode[] = [];
+	for (let node = leaf; node; node = node.parent) path.push(node);
+	return path.reverse();
+}
+
+export interface SessionTreeNode {
+	entry: SessionEntry;
+	children: SessionTreeNode[];
+	label?: string;
+	labelTimestamp?: string;
+}
