@@ -1,6 +1,6 @@
 import type { AssistantMessage, ImageContent, UserMessage } from "../ai/messages.ts";
 import type { Model, ThinkingLevel } from "../ai/model.ts";
-import { unlessAborted } from "./abort.ts";
+import { unlessAborted } from "./waiting.ts";
 import type { AgentLoopConfig, QueueMode } from "./config.ts";
 import type { AgentEvent, AgentMessage } from "./events.ts";
 import { runAgentLoop } from "./loop.ts";

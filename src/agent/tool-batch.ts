@@ -1,6 +1,6 @@
 import { messageOf } from "../ai/failure.ts";
 import type { AssistantMessage, ToolCall, ToolResultMessage } from "../ai/messages.ts";
-import { unlessAborted } from "./abort.ts";
+import { unlessAborted } from "./waiting.ts";
 import { validateArguments } from "./arguments.ts";
 import type { AgentContext, ToolCallRequest, ToolSlots } from "./config.ts";
 import type { Emit } from "./events.ts";

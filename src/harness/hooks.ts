@@ -1,6 +1,6 @@
 // The one mechanism by which outside code takes part in a run. The harness has a table of hooks, and
 // the extension runner has another; each says, by name, how the results of several handlers combine.
-import { unlessAborted } from "../agent/abort.ts";
+import { unlessAborted } from "../agent/waiting.ts";
 import type { Optional } from "../agent/config.ts";
 import { definedFields } from "../agent/tool-batch.ts";
 

@@ -1,4 +1,4 @@
-import { unlessAborted } from "../agent/abort.ts";
+import { unlessAborted } from "../agent/waiting.ts";
 import { messageOf } from "../ai/failure.ts";
 import { type AgentHarnessEvent, type AgentHarnessEventResultMap, type AgentHarnessHookEvent, HARNESS_RULES } from "./events.ts";
 import { Hooks } from "./hooks.ts";

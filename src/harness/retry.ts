@@ -1,4 +1,4 @@
-import { pause } from "../agent/abort.ts";
+import { pause } from "../agent/waiting.ts";
 import type { AssistantMessage } from "../ai/messages.ts";
 import type { RequestSource } from "./events.ts";
 import type { Operation } from "./operation.ts";

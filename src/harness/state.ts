@@ -36,7 +36,7 @@ export interface HarnessState {
 	readonly notifier: Notifier;
 	readonly journal: Journal;
 	readonly stream: StreamFunction;
-	readonly systemPrompt: string | ((input: SystemPromptInput) => Awaitable<string>);
+	readonly systemPrompt: (input: SystemPromptInput) => Awaitable<string>;
 	readonly toolContext?: () => unknown;
 	model?: Model;
 	thinkingLevel: ThinkingLevel;
@@ -77,7 +77,7 @@ export async function takeSnapshot(state: HarnessState, systemPromptOfRun?: stri
 	const input = { model, thinkingLevel: clampThinkingLevel(model, state.thinkingLevel), activeTools: activeToolsOf(state), resources };
 	const rest = { tools, streamOptions, sessionId: log.getSessionId(), messages: log.buildSessionContext().messages };
 	const toolContext = state.toolContext?.();
-	const text = systemPromptOfRun ?? (typeof systemPrompt === "string" ? systemPrompt : systemPrompt(input));
+	const text = systemPromptOfRun ?? systemPrompt(input);
 	return Object.freeze({ ...input, ...rest, toolContext: await toolContext, systemPrompt: await text });
 }
 

@@ -4,7 +4,7 @@ import { isFailure } from "../agent/loop.ts";
 import { type AssistantMessage, type ToolCall, type ToolResultMessage, toolCallsOf } from "../ai/messages.ts";
 import type { ThinkingLevel } from "../ai/model.ts";
 import { type CompactionEntry, type ContextEditEntry, messageIn, OWN, type SessionEntry, type ToolChoice } from "./entries.ts";
-import { type EntryNode, pathTo } from "./tree.ts";
+import { type EntryNode, EntryTree, pathTo } from "./tree.ts";
 
 export interface ContextItem {
 	entry: SessionEntry;
@@ -60,6 +60,10 @@ export class Projection {
 		return true;
 	}
 
+	get context(): SessionContext {
+		return { ...this.settings, messages: this.items.map(({ message }) => message) };
+	}
+
 	/** The calls of the last reply that have no result. */
 	openCalls(): { reply: AssistantMessage; calls: ToolCall[] } | undefined {
 		const turn = this.#lastTurn();
@@ -108,4 +112,11 @@ export class Projection {
 		const earlier = turn.results.filter(({ toolCallId }) => ids.indexOf(toolCallId) <= rank).length;
 		this.items.splice(turn.index + 1 + earlier, 0, item);
 	}
+}
+
+/** The context at `leafId`, by default the last entry. */
+export function buildSessionContext(entries: readonly SessionEntry[], leafId?: string | null): SessionContext {
+	const tree = new EntryTree();
+	for (const entry of entries) tree.add(entry);
+	return new Projection(leafId === undefined ? tree.nodes.at(-1) : tree.get(leafId)).context;
 }

@@ -1,7 +1,7 @@
 import type { AgentMessage } from "../agent/events.ts";
 import { Annotations, isQueueRecord, type QueuedInput } from "./annotations.ts";
 import { copyBranch } from "./branch-copy.ts";
-import { draftOf, type EntryDraft, OWN, SESSION_VERSION, type SessionEntry, type SessionHeader } from "./entries.ts";
+import { type CustomEntry, draftOf, type EntryDraft, OWN, SESSION_VERSION, type SessionEntry, type SessionHeader } from "./entries.ts";
 import { newEntryId, newSessionId } from "./ids.ts";
 import type { CustomMessage } from "./messages.ts";
 import { Projection, type SessionContext } from "./projection.ts";
@@ -150,6 +150,14 @@ export class SessionManager {
 		return this.#tree.get(id)?.entry;
 	}
 
+	/** The latest of its type on the branch. Parses no message. */
+	findCustomEntry<TData>(customType: string): CustomEntry<TData> | undefined {
+		for (let node = this.#tree.nodes.at(-1); node; node = node.parent) {
+			if (node.parsed?.type === "custom" && node.parsed.customType === customType) return node.parsed as CustomEntry<TData>;
+		}
+		return undefined;
+	}
+
 	/** In the order of writing. */
 	getEntries(): SessionEntry[] {
 		return this.#tree.nodes.map((node) => node.entry);
@@ -180,8 +188,7 @@ export class SessionManager {
 	}
 
 	buildSessionContext(): SessionContext {
-		const { items, settings } = this.projection;
-		return { ...settings, messages: items.map(({ message }) => message) };
+		return this.projection.context;
 	}
 
 	/** The entries behind the messages of the context, in the same order. */

@@ -33,3 +33,12 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> {
 		signal.addEventListener("abort", wake);
 	});
 }
+
+/** `Promise.withResolvers`, which Node 20 lacks. */
+export function deferred<T = void>(): { promise: Promise<T>; resolve(value: T): void; reject(error: unknown): void } {
+	let [resolve, reject] = [(_value: T): void => {}, (_error: unknown): void => {}];
+	const promise = new Promise<T>((...settlers) => {
+		[resolve, reject] = settlers;
+	});
+	return { promise, resolve, reject };
+}

@@ -1,0 +1,118 @@
+import { messageOf } from "../../ai/failure.ts";
+import { textOf } from "../../ai/messages.ts";
+import type { CompactionEntry } from "../../log/entries.ts";
+import { AgentHarnessError } from "../errors.ts";
+import type { CompactionReason, CompactionResult } from "../events.ts";
+import type { Operation } from "../operation.ts";
+import { type HarnessState, requireModel } from "../state.ts";
+import { estimateItems, estimateTokens, measureContext } from "../tokens.ts";
+import { carryOver, narrativeOf, withCarried } from "./carry.ts";
+import { clip, fairShare } from "./clip.ts";
+import { type CompactionLimits, type CompactionPreparation, limitsFor, prepareCompaction, startOfLastTurn } from "./plan.ts";
+import { STANDARD_INSTRUCTIONS, summarize } from "./summarize.ts";
+
+/** No server that can run an agent takes less. */
+const SMALLEST_WINDOW = 4096;
+const SMALLEST_RESULT_TOKENS = 100;
+
+export interface CompactionRequest {
+	reason: CompactionReason;
+	/** The tokens of the system prompt and the tools. */
+	overhead: number;
+	customInstructions?: string;
+}
+
+/**
+ * Results that the model has not seen yet are no use in a summary: it would only ask for them again. If
+ * they cannot fit, the model gets a part of each. The log keeps them whole. True if any was clipped.
+ */
+function clipFreshResults({ log }: HarnessState, { lastTurnTokens }: CompactionLimits): boolean {
+	const { items } = log.projection;
+	const lastTurn = items.slice(startOfLastTurn(items));
+	const results = lastTurn.flatMap(({ entry, message }) => (message.role === "toolResult" ? [{ entry, message }] : []));
+	const budget = 0.9 * lastTurnTokens - (estimateItems(lastTurn) - estimateItems(results));
+	const share = Math.max(fairShare(results.map(({ message }) => estimateTokens(message)), budget), SMALLEST_RESULT_TOKENS);
+	const oversized = estimateItems(lastTurn) > lastTurnTokens ? results.filter(({ message }) => estimateTokens(message) > share + 20) : [];
+	for (const { entry, message } of oversized) {
+		const images = message.content.some(({ type }) => type === "image") ? "\n[An image was left out to fit the context.]" : "";
+		const text = clip(textOf(message.content), share, " to fit the context: ask for less at a time") + images;
+		log.append({ type: "context_edit", targetId: entry.id, replacement: { content: [{ type: "text", text }] } });
+	}
+	return oversized.length > 0;
+}
+
+async function summarizePrepared(
+	state: HarnessState,
+	operation: Operation,
+	preparation: CompactionPreparation,
+	{ window, signal, customInstructions }: { window: number; signal: AbortSignal; customInstructions?: string },
+): Promise<CompactionResult> {
+	const { firstKeptEntryId, tokensBefore, previousSummary } = preparation;
+	const messages = [...preparation.messagesToSummarize, ...preparation.turnPrefixMessages];
+	const earlier = state.log.buildContextEntries().flatMap((entry) => ("summary" in entry ? [entry.details] : []));
+	const details = carryOver(earlier, messages, window);
+	const instructions = customInstructions ? `${STANDARD_INSTRUCTIONS}\n\nThe user adds: ${customInstructions}` : STANDARD_INSTRUCTIONS;
+	const previous = previousSummary && narrativeOf(previousSummary);
+	const { text, usage } = await summarize(state, operation, { source: "compaction", messages, previous, instructions, window, signal });
+	return { summary: withCarried(text, details, window), firstKeptEntryId, tokensBefore, usage, details };
+}
+
+async function compactPrepared(
+	state: HarnessState,
+	operation: Operation,
+	{ reason, overhead, customInstructions }: CompactionRequest,
+	{ preparation, window, signal }: { preparation: CompactionPreparation; window: number; signal: AbortSignal },
+): Promise<CompactionResult> {
+	const { log } = state;
+	const about = { reason, willRetry: reason === "overflow" };
+	await operation.emit({ type: "compaction_start", reason });
+	let cancelled = false;
+	let result: CompactionResult;
+	try {
+		const answer = await operation.ask({ type: "session_before_compact", ...about, preparation, customInstructions, signal });
+		cancelled = answer?.cancel === true;
+		if (cancelled) throw new Error("cancelled");
+		const made = answer?.compaction ?? (await summarizePrepared(state, operation, preparation, { window, signal, customInstructions }));
+		signal.throwIfAborted();
+		const { summary, firstKeptEntryId, tokensBefore, details, usage } = made;
+		if (typeof summary !== "string" || (firstKeptEntryId !== null && !log.getEntry(firstKeptEntryId))) {
+			throw new Error("a hook's compaction needs a summary, and the id of an entry to keep from");
+		}
+		const fromHook = made === answer?.compaction;
+		const id = log.append({ type: "compaction", summary, firstKeptEntryId, tokensBefore, details, usage, fromHook });
+		const compactionEntry = log.getEntry(id) as CompactionEntry;
+		const estimatedTokensAfter = measureContext(log.projection.items, overhead).tokens;
+		result = { ...made, firstKeptEntryId: compactionEntry.firstKeptEntryId, estimatedTokensAfter };
+		state.journal.syncSoon();
+		await operation.emit({ type: "session_compact", ...about, compactionEntry, fromHook });
+	} catch (error) {
+		const aborted = cancelled || signal.aborted;
+		const errorMessage = aborted ? undefined : `Compaction failed: ${messageOf(error)}`;
+		await operation.emit({ type: "compaction_end", reason, willRetry: false, aborted, errorMessage });
+		throw new AgentHarnessError(aborted ? "aborted" : "compaction", errorMessage ?? "Compaction was cancelled.");
+	}
+	await operation.emit({ type: "compaction_end", ...about, result, aborted: false });
+	return result;
+}
+
+/**
+ * Makes room in the context: `clipped` if it took no summary, undefined if there was nothing to do.
+ * Throws an `AgentHarnessError` if the summary fails or is cancelled, and then logs none.
+ */
+export async function compact(state: HarnessState, operation: Operation, request: CompactionRequest): Promise<CompactionResult | "clipped" | undefined> {
+	const { reason, overhead } = request;
+	const model = requireModel(state);
+	const measure = (): number => measureContext(state.log.projection.items, overhead).tokens;
+	const tokensBefore = measure();
+	// An overflow shows that the server takes less than it was sent, whatever the model is said to take.
+	const window = reason === "overflow" ? Math.min(model.contextWindow, Math.max(tokensBefore, SMALLEST_WINDOW)) : model.contextWindow;
+	const limits = limitsFor(model, state.compaction, overhead, window);
+	const threshold = window - limits.reserveTokens;
+	if (reason === "threshold" && tokensBefore <= threshold) return undefined;
+
+	const clipped = reason !== "manual" && clipFreshResults(state, limits) ? "clipped" : undefined;
+	if (clipped && reason === "threshold" && measure() <= threshold) return clipped;
+	const preparation = prepareCompaction(state.log.projection.items, limits, { tokensBefore, enabled: state.compaction.enabled });
+	if (!preparation) return clipped;
+	return operation.within("compaction", (signal) => compactPrepared(state, operation, request, { preparation, window, signal }));
+}

@@ -1,0 +1,74 @@
+import type { QueueMode } from "../agent/config.ts";
+import { definedFields } from "../agent/tool-batch.ts";
+import type { StreamFunction, StreamOptions } from "../ai/call.ts";
+import type { Model, ThinkingLevel } from "../ai/model.ts";
+import { streamSimple } from "../ai/stream.ts";
+import type { ToolChoice } from "../log/entries.ts";
+import { SessionManager } from "../log/session-manager.ts";
+import type { CompactionSettings } from "./compaction/plan.ts";
+import { Journal } from "./journal.ts";
+import { Notifier } from "./notifier.ts";
+import { formatSkillIndex } from "./resources/skills.ts";
+import type { Resources } from "./resources/types.ts";
+import { DEFAULT_RETRY, type RetrySettings } from "./retry.ts";
+import type { HarnessState, HarnessTool } from "./state.ts";
+
+export interface AgentHarnessOptions {
+	/** Default: a new one in memory. */
+	session?: SessionManager;
+	model?: Model;
+	/** Default: that of the session's branch, else `off`. */
+	thinkingLevel?: ThinkingLevel;
+	/**
+	 * A text gets the index of the skills added. A function is asked before each turn, and should give the
+	 * same text each time: any change costs the provider's whole prompt cache.
+	 */
+	systemPrompt?: string | HarnessState["systemPrompt"];
+	tools?: readonly HarnessTool[];
+	/** Default: all, but for those that were switched off on the session's branch. */
+	activeToolNames?: readonly string[];
+	/** Asked before each turn; tools get the answer as their last argument. */
+	toolContext?: () => unknown;
+	resources?: Resources;
+	/** Default: `streamSimple`. */
+	stream?: StreamFunction;
+	streamOptions?: StreamOptions;
+	steeringMode?: QueueMode;
+	followUpMode?: QueueMode;
+	retry?: Partial<RetrySettings>;
+	compaction?: Partial<CompactionSettings>;
+}
+
+/** A logged choice of tools, laid over today's defaults: a tool that was not known then keeps its default. */
+export function applyToolChoice(defaults: readonly string[], known: readonly string[], choice: ToolChoice | undefined): string[] {
+	const names = new Set([...(choice?.active ?? []), ...defaults]);
+	return [...names].filter((name) => known.includes(name) && !choice?.inactive.includes(name));
+}
+
+export function createState(options: AgentHarnessOptions): HarnessState {
+	const { session: log = SessionManager.inMemory(), tools = [], systemPrompt = "" } = options;
+	const logged = log.projection.settings;
+	const notifier = new Notifier();
+	const names = tools.map(({ name }) => name);
+	return {
+		log,
+		notifier,
+		journal: new Journal(log, notifier),
+		stream: options.stream ?? streamSimple,
+		systemPrompt:
+			typeof systemPrompt === "string"
+				? ({ resources }) => [systemPrompt, formatSkillIndex(resources.skills ?? [])].filter(Boolean).join("\n\n")
+				: systemPrompt,
+		toolContext: options.toolContext,
+		model: options.model,
+		thinkingLevel: options.thinkingLevel ?? logged.thinkingLevel ?? "off",
+		tools: [...tools],
+		activeToolNames: options.activeToolNames ?? applyToolChoice(names, names, logged.tools),
+		resources: options.resources ?? {},
+		streamOptions: options.streamOptions ?? {},
+		steeringMode: options.steeringMode ?? "one-at-a-time",
+		followUpMode: options.followUpMode ?? "one-at-a-time",
+		retry: { ...DEFAULT_RETRY, ...definedFields(options.retry ?? {}) },
+		compaction: { ...options.compaction, enabled: options.compaction?.enabled ?? true },
+	};
+}

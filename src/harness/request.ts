@@ -1,0 +1,48 @@
+import type { StreamFunction, StreamOptions } from "../ai/call.ts";
+import { type AssistantMessage, textOf } from "../ai/messages.ts";
+import type { Model } from "../ai/model.ts";
+import type { ContextItem } from "../log/projection.ts";
+import { patchStreamOptions } from "./events.ts";
+import type { Operation } from "./operation.ts";
+import type { HarnessState } from "./state.ts";
+import { promptTokensOf } from "./tokens.ts";
+
+const SMALLEST_OUTPUT = 256;
+
+/** The harness's stream function, raising the hooks that belong to one request. */
+export function withProviderHooks({ stream, notifier }: HarnessState, operation: Operation): StreamFunction {
+	return async (model, context, given = {}) => {
+		const { signal, ...streamOptions } = given;
+		const patch = await operation.ask({ type: "before_provider_request", model, streamOptions });
+		const options = patchStreamOptions(given, patch?.streamOptions);
+		const { onPayload, onResponse } = options;
+		if (notifier.hooks.has("before_provider_payload")) {
+			options.onPayload = async (original) => {
+				const payload = (await onPayload?.(original, model)) ?? original;
+				return (await operation.ask({ type: "before_provider_payload", model, payload }))?.payload ?? payload;
+			};
+		}
+		options.onResponse = async (response) => {
+			await onResponse?.(response, model);
+			await operation.emit({ type: "after_provider_response", status: response.status, headers: response.headers });
+		};
+		return stream(model, context, { ...options, signal });
+	};
+}
+
+/** Some servers refuse a prompt that fits, if the output limit beside it does not. The margin covers our estimate. */
+export function withOutputLimit(options: StreamOptions, model: Model, contextTokens: number): StreamOptions {
+	const room = Math.max(SMALLEST_OUTPUT, Math.floor(model.contextWindow - contextTokens * 1.1 - SMALLEST_OUTPUT));
+	return room < (options.maxTokens ?? model.maxTokens) ? { ...options, maxTokens: room } : options;
+}
+
+/** A warning if the server counted far less than it was surely sent, which is how Ollama shows a prompt that it cut. */
+export function suspectCutPrompt(reply: AssistantMessage, items: readonly ContextItem[]): string | undefined {
+	const reported = promptTokensOf(reply.usage);
+	if (!reported) return undefined;
+	let characters = 0;
+	for (const { message } of items) if (message.role === "user" || message.role === "toolResult") characters += textOf(message.content).length;
+	const sent = Math.round(characters / 4);
+	if (sent - reported < 2000 || reported > sent / 2) return undefined;
+	return `${reply.provider}/${reply.model} counted ${reported} input tokens where about ${sent} were sent, so the server may be cutting the prompt. Raise its context size, or set the model's contextWindow in models.json to that size.`;
+}

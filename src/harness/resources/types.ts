@@ -1,0 +1,28 @@
+export interface Skill {
+	name: string;
+	description: string;
+	/** The instructions, without their front matter. */
+	content: string;
+	filePath: string;
+	/** Left out of the index, so that only the user can call for it. */
+	disableModelInvocation?: boolean;
+}
+
+export interface PromptTemplate {
+	name: string;
+	description?: string;
+	argumentHint?: string;
+	content: string;
+	filePath?: string;
+}
+
+export interface Resources {
+	skills?: readonly Skill[];
+	promptTemplates?: readonly PromptTemplate[];
+}
+
+/** Loading never fails: a file that cannot be used is named in `warnings`. */
+export interface Loaded<T> {
+	items: T[];
+	warnings: string[];
+}

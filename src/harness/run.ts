@@ -1,0 +1,321 @@
+// One run, from input until it is settled. The loop does the turns; this logs them, and decides what
+// happens each time that the loop stops.
+import type { AgentContext, AgentLoopConfig } from "../agent/config.ts";
+import type { AgentEvent, AgentMessage } from "../agent/events.ts";
+import { isFailure, runAgentLoop } from "../agent/loop.ts";
+import type { AgentToolResult } from "../agent/tool.ts";
+import { runToolBatch } from "../agent/tool-batch.ts";
+import { failedReply, messageOf } from "../ai/failure.ts";
+import { type AssistantMessage, type ToolCall, type ToolResultMessage, textOf } from "../ai/messages.ts";
+import type { Model } from "../ai/model.ts";
+import { OWN } from "../log/entries.ts";
+import { convertToLlm } from "../log/messages.ts";
+import { compact } from "./compaction/compact.ts";
+import { AgentHarnessError } from "./errors.ts";
+import type { BoundaryResult, RunOutcome } from "./events.ts";
+import type { Operation } from "./operation.ts";
+import { awaitsReply, refuseUnsafe } from "./recovery.ts";
+import { suspectCutPrompt, withOutputLimit, withProviderHooks } from "./request.ts";
+import { canPass, Retries } from "./retry.ts";
+import { type HarnessState, recordSettings, requireModel, type TurnSnapshot, takeSnapshot } from "./state.ts";
+import { estimateOverhead, measureContext } from "./tokens.ts";
+import { bindTool, toolSlots } from "./tool-slots.ts";
+
+export interface RunHost {
+	/** Makes the harness idle, at once. */
+	release(): void;
+	setModel(model: Model): void;
+}
+
+export class Run {
+	/** Set if a `before_agent_start` handler replaced the system prompt. */
+	systemPrompt: string | undefined;
+	readonly #state: HarnessState;
+	readonly #operation: Operation;
+	readonly #host: RunHost;
+	readonly #retries: Retries;
+	readonly #exhausted: Model[] = [];
+	#turn!: TurnSnapshot;
+	#reply: AssistantMessage | undefined;
+	/** Logged, and still to be told of, in the next turn. */
+	#input: AgentMessage[] = [];
+	#told: AgentMessage[] = [];
+	#askedToContinue = false;
+	#overflowed = false;
+	#compactionFailed = false;
+	#warnedOfCut = false;
+
+	constructor(state: HarnessState, operation: Operation, host: RunHost) {
+		this.#state = state;
+		this.#operation = operation;
+		this.#host = host;
+		this.#retries = new Retries(operation, "turn", () => state.retry);
+	}
+
+	/** Rejects only before `onAccepted`, which is called once the message is in the log. */
+	async prompt(message: AgentMessage, onAccepted?: () => void): Promise<AssistantMessage> {
+		const { journal, log } = this.#state;
+		await this.#mend();
+		await this.#compactIfFull();
+		const prompt = "content" in message ? textOf(message.content) : "";
+		const start = await this.#operation.ask({ type: "before_agent_start", message, prompt, systemPrompt: this.#turn.systemPrompt });
+		this.systemPrompt = start?.systemPrompt;
+		journal.writeHeldBack();
+		this.#take(journal.deliver("steer", this.#state.steeringMode));
+		// Only its passing through a queue tells that a message which is not the user's awaits a reply.
+		journal.record(message, message.role === "user" ? undefined : log.appendCustomEntry(OWN.queued, { kind: "steer", message }));
+		this.#take([message, ...journal.deliver("nextTurn")]);
+		for (const extra of start?.messages ?? []) this.#add(extra);
+		journal.syncSoon();
+		onAccepted?.();
+		return this.#drive();
+	}
+
+	resume(): Promise<AssistantMessage> {
+		return this.#drive(async () => {
+			const unanswered = awaitsReply(this.#state.log);
+			await this.#mend();
+			if (unanswered) this.#take(this.#state.journal.deliver("steer", this.#state.steeringMode));
+			else this.#takeQueued();
+		});
+	}
+
+	/** Runs a call that a tool makes, through the same checks and hooks as the model's own. It is not logged. */
+	async callTool(call: ToolCall, parentToolCallId: string, onUpdate?: (partial: AgentToolResult) => void, signal?: AbortSignal): Promise<ToolResultMessage> {
+		const operation = this.#operation;
+		const emit = (event: AgentEvent): unknown => {
+			if (event.type === "tool_execution_update") onUpdate?.(event.partialResult);
+			return "toolCallId" in event ? operation.emit({ ...event, parentToolCallId }) : undefined;
+		};
+		const batch = { reply: this.#reply as AssistantMessage, context: this.#context(), slots: toolSlots(operation, parentToolCallId), emit };
+		const [result] = await runToolBatch([call], { ...batch, signal: signal ? AbortSignal.any([signal, operation.signal]) : operation.signal });
+		return result as ToolResultMessage;
+	}
+
+	async #drive(begin?: () => Promise<void>): Promise<AssistantMessage> {
+		const { journal, log, notifier } = this.#state;
+		try {
+			await begin?.();
+			// The last look at the queues and the release are one step, so no input can fall between them.
+			do {
+				do await this.#loop();
+				while (await this.#goesOn());
+				journal.writeHeldBack();
+				journal.deliver("afterRun");
+				await log.sync();
+			} while (!this.#operation.signal.aborted && this.#takeQueued());
+		} catch (error) {
+			const why = { aborted: this.#operation.signal.aborted, message: messageOf(error) };
+			this.#reply = failedReply(requireModel(this.#state), why);
+			notifier.post({ type: "message_start", message: this.#reply });
+			notifier.post({ type: "message_end", message: this.#reply });
+		}
+		this.#host.release();
+		await this.#operation.emit({ type: "settled", outcome: this.#outcome() });
+		return this.#reply as AssistantMessage;
+	}
+
+	async #loop(): Promise<void> {
+		const { journal, log } = this.#state;
+		const [state, operation] = [this.#state, this.#operation];
+		const stream = withProviderHooks(state, operation);
+		const context = await this.#prepareTurn();
+		const config: AgentLoopConfig = {
+			...toolSlots(operation),
+			model: this.#turn.model,
+			thinkingLevel: this.#turn.thinkingLevel,
+			convertToLlm,
+			stream: (model, request, options) => {
+				const { streamOptions, sessionId } = this.#turn;
+				const { tokens } = measureContext(log.projection.items, this.#overhead());
+				return stream(model, request, withOutputLimit({ sessionId, ...streamOptions, ...options }, model, tokens));
+			},
+			transformContext: async () => {
+				const { messages } = log.buildSessionContext();
+				if (!state.notifier.hooks.has("context")) return messages;
+				const copy = structuredClone(messages);
+				return (await operation.ask({ type: "context", messages: copy }))?.messages ?? copy;
+			},
+			saveToolResult: (message) => journal.record(message),
+			prepareNextTurn: async () => ({ context: await this.#prepareTurn(), model: this.#turn.model, thinkingLevel: this.#turn.thinkingLevel }),
+			getSteeringMessages: () => journal.deliver("steer", state.steeringMode),
+			getFollowUpMessages: () => journal.deliver("followUp", state.followUpMode),
+		};
+		await runAgentLoop([], context, config, (event) => (event.type === "message_update" ? operation.emit(event) : this.#handle(event)), operation.signal);
+	}
+
+	async #goesOn(): Promise<boolean> {
+		const { journal, steeringMode } = this.#state;
+		const { signal } = this.#operation;
+		if (!signal.aborted && (await this.#recovers(this.#reply as AssistantMessage))) {
+			this.#take(journal.deliver("steer", steeringMode));
+			return true;
+		}
+		await this.#retries.finish(this.#reply?.errorMessage);
+		if (!signal.aborted && this.#takeQueued()) return true;
+		this.#applyBoundary(await this.#operation.ask({ type: "before_settle", outcome: this.#outcome() }));
+		return !signal.aborted && this.#askedToContinue;
+	}
+
+	/** Tries what may cure a failed request: waiting, a smaller context, another model. */
+	async #recovers(reply: AssistantMessage): Promise<boolean> {
+		if (this.#retries.allows(reply)) return this.#retries.wait(reply);
+		if (this.#mayCompactFor(reply)) {
+			this.#overflowed = true;
+			return this.#compact("overflow");
+		}
+		if (reply.errorKind !== "quota" && !canPass(reply)) return false;
+		await this.#retries.finish(reply.errorMessage);
+		this.#exhausted.push(this.#turn.model);
+		const next = await this.#operation.ask({ type: "model_exhausted", model: this.#turn.model, reply, tried: this.#exhausted });
+		if (next?.model) this.#host.setModel(next.model);
+		return next?.model !== undefined;
+	}
+
+	#mayCompactFor(reply: AssistantMessage): boolean {
+		return reply.errorKind === "overflow" && this.#state.compaction.enabled && !this.#overflowed;
+	}
+
+	/** Gives a result to each call that an earlier run left without one. */
+	async #mend(): Promise<void> {
+		const { journal, log } = this.#state;
+		const operation = this.#operation;
+		this.#turn = await takeSnapshot(this.#state);
+		recordSettings(this.#state);
+		const open = log.projection.openCalls();
+		if (open) {
+			this.#reply = open.reply;
+			const slots = { ...toolSlots(operation), saveToolResult: (message: AgentMessage): void => journal.record(message) };
+			const batch = { reply: open.reply, context: this.#context(), slots, signal: operation.signal, refuse: refuseUnsafe };
+			this.#take(await runToolBatch(open.calls, { ...batch, emit: (event) => this.#handle(event) }));
+		}
+		journal.deliver("afterRun");
+	}
+
+	async #prepareTurn(): Promise<AgentContext> {
+		const { journal, log } = this.#state;
+		this.#askedToContinue = false;
+		await this.#compactIfFull();
+		journal.writeHeldBack();
+		// A request that ends with the model's own words would ask it to finish that very message.
+		const last = log.projection.items.findLast(({ message }) => message.role !== "assistant" || (message.stopReason !== "error" && textOf(message.content)));
+		if (last?.message.role === "assistant") {
+			this.#add({ role: "custom", customType: "reins.continue", content: "Go on.", display: false, timestamp: Date.now() });
+		}
+		this.#turn = await takeSnapshot(this.#state, this.systemPrompt);
+		return this.#context();
+	}
+
+	async #compactIfFull(): Promise<void> {
+		this.#state.journal.writeHeldBack();
+		if (this.#state.compaction.enabled && !this.#compactionFailed && !this.#operation.signal.aborted) await this.#compact("threshold");
+	}
+
+	/** After a failure the request is tried as it is, since it may still fit. `compaction_end` has told of the cause. */
+	async #compact(reason: "threshold" | "overflow"): Promise<boolean> {
+		try {
+			return (await compact(this.#state, this.#operation, { reason, overhead: this.#overhead() })) !== undefined;
+		} catch (error) {
+			if (!(error instanceof AgentHarnessError)) throw error;
+			this.#compactionFailed = true;
+			return false;
+		}
+	}
+
+	async #handle(event: AgentEvent): Promise<void> {
+		const operation = this.#operation;
+		if (event.type === "message_end") return this.#endMessage(event.message);
+		if (event.type === "agent_end") {
+			const reply = this.#reply as AssistantMessage;
+			const willRetry = !operation.signal.aborted && this.#retries.allows(reply);
+			await operation.emit({ type: "agent_end", messages: [...this.#told.splice(0), ...event.messages], willRetry });
+			return this.#savePoint();
+		}
+		await operation.emit(event);
+		if (event.type === "turn_start") {
+			for (const message of this.#input.splice(0)) {
+				await operation.emit({ type: "message_start", message });
+				await this.#endMessage(message);
+				this.#told.push(message);
+			}
+		} else if (event.type === "turn_end") {
+			const { message, toolResults } = event;
+			const entryIds = [message, ...toolResults].flatMap((each) => this.#state.journal.entryIdOf(each) ?? []);
+			this.#state.journal.writeHeldBack();
+			this.#applyBoundary(await operation.ask({ type: "turn_saved", message, toolResults, entryIds, outcome: this.#outcome() }));
+			await this.#savePoint();
+		}
+	}
+
+	/** A reply is logged here, before its tools start. Other messages are in the log already. */
+	async #endMessage(message: AgentMessage): Promise<void> {
+		const { journal, log, notifier } = this.#state;
+		const { signal } = this.#operation;
+		if (message.role === "assistant") this.#retries.explain(message);
+		const changed = (await notifier.hooks.run({ type: "message_end", message }, signal))?.message;
+		const replacement = changed?.role === message.role ? changed : undefined;
+		const targetId = journal.entryIdOf(message);
+		if (targetId && replacement && "content" in replacement) {
+			log.append({ type: "context_edit", targetId, replacement: { content: replacement.content } });
+		} else if (!targetId && message.role === "assistant") {
+			this.#reply = Object.assign(message, replacement);
+			try {
+				journal.record(message);
+			} catch (error) {
+				// The failure that this reply tells of may be that the log cannot be written.
+				if (!isFailure(message)) throw error;
+			}
+		}
+		await notifier.publish({ type: "message_end", message: replacement ?? message }, signal);
+		if (message.role === "assistant" && !isFailure(message)) await this.#noteSuccess(message);
+	}
+
+	async #noteSuccess(reply: AssistantMessage): Promise<void> {
+		this.#overflowed = false;
+		await this.#retries.finish();
+		const warning = !this.#warnedOfCut && !this.#state.notifier.hooks.has("context") && suspectCutPrompt(reply, this.#state.log.projection.items);
+		if (!warning) return;
+		this.#warnedOfCut = true;
+		this.#state.notifier.warn(warning);
+	}
+
+	async #savePoint(): Promise<void> {
+		this.#state.journal.writeHeldBack();
+		this.#state.journal.syncSoon();
+		await this.#operation.emit({ type: "save_point" });
+	}
+
+	#applyBoundary(result: BoundaryResult | undefined): void {
+		for (const draft of result?.entries ?? []) this.#state.log.append(draft);
+		if (result?.continue) this.#askedToContinue = true;
+	}
+
+	#takeQueued(): boolean {
+		const { journal, steeringMode, followUpMode } = this.#state;
+		return this.#take(journal.deliver("steer", steeringMode)) || this.#take(journal.deliver("followUp", followUpMode));
+	}
+
+	#take(logged: AgentMessage[]): boolean {
+		this.#input.push(...logged);
+		return logged.length > 0;
+	}
+
+	#add(message: AgentMessage): void {
+		this.#state.journal.record(message);
+		this.#input.push(message);
+	}
+
+	#context(): AgentContext {
+		const { systemPrompt, messages, activeTools, toolContext } = this.#turn;
+		return { systemPrompt, messages, tools: activeTools.map((tool) => bindTool(tool, toolContext)) };
+	}
+
+	#overhead(): number {
+		return estimateOverhead(this.#turn.systemPrompt, this.#turn.activeTools);
+	}
+
+	#outcome(): RunOutcome {
+		if (this.#operation.signal.aborted || this.#reply?.stopReason === "aborted") return "aborted";
+		return this.#reply?.stopReason === "error" ? "error" : "completed";
+	}
+}
