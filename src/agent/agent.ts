@@ -1,10 +1,10 @@
 import type { AssistantMessage, ImageContent, UserMessage } from "../ai/messages.ts";
 import type { Model, ThinkingLevel } from "../ai/model.ts";
-import { unlessAborted } from "./waiting.ts";
 import type { AgentLoopConfig, QueueMode } from "./config.ts";
 import type { AgentEvent, AgentMessage } from "./events.ts";
 import { runAgentLoop } from "./loop.ts";
 import type { AgentTool } from "./tool.ts";
+import { unlessAborted } from "./waiting.ts";
 
 /** The first five fields may be changed; a run reads them when it starts. */
 export interface AgentState {

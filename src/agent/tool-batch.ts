@@ -1,10 +1,10 @@
 import { messageOf } from "../ai/failure.ts";
 import type { AssistantMessage, ToolCall, ToolResultMessage } from "../ai/messages.ts";
-import { unlessAborted } from "./waiting.ts";
 import { validateArguments } from "./arguments.ts";
 import type { AgentContext, ToolCallRequest, ToolSlots } from "./config.ts";
 import type { Emit } from "./events.ts";
 import type { AgentTool, AgentToolResult } from "./tool.ts";
+import { unlessAborted } from "./waiting.ts";
 
 /** How long a tool has to stop after an abort before the run goes on without it. */
 const ABORT_GRACE_MS = 3000;

@@ -66,9 +66,20 @@ export type HarnessQuestion =
 	| { type: "before_provider_payload"; model: Model; payload: unknown }
 	| ({ type: "tool_call" } & OfToolCall)
 	| ({ type: "tool_result"; isError: boolean } & OfToolCall & AgentToolResult)
-	| ({ type: "session_before_compact"; preparation: CompactionPreparation; customInstructions?: string; signal: AbortSignal } & OfCompaction)
+	| ({
+			type: "session_before_compact";
+			preparation: CompactionPreparation;
+			customInstructions?: string;
+			signal: AbortSignal;
+	  } & OfCompaction)
 	| { type: "session_before_tree"; preparation: TreePreparation; signal: AbortSignal }
-	| { type: "turn_saved"; message: AssistantMessage; toolResults: ToolResultMessage[]; entryIds: string[]; outcome: RunOutcome }
+	| {
+			type: "turn_saved";
+			message: AssistantMessage;
+			toolResults: ToolResultMessage[];
+			entryIds: string[];
+			outcome: RunOutcome;
+	  }
 	| { type: "before_settle"; outcome: RunOutcome }
 	| { type: "model_exhausted"; model: Model; reply: AssistantMessage; tried: readonly Model[] };
 
@@ -80,8 +91,21 @@ export type AgentHarnessEvent =
 	| { type: "compaction_start"; reason: CompactionReason }
 	| ({ type: "compaction_end"; result?: CompactionResult; aborted: boolean; errorMessage?: string } & OfCompaction)
 	| ({ type: "session_compact"; compactionEntry: CompactionEntry; fromHook: boolean } & OfCompaction)
-	| { type: "session_tree"; newLeafId: string | null; oldLeafId: string | null; summaryEntry?: BranchSummaryEntry; fromHook: boolean }
-	| { type: "retry_scheduled"; source: RequestSource; attempt: number; maxAttempts: number; delayMs: number; errorMessage: string }
+	| {
+			type: "session_tree";
+			newLeafId: string | null;
+			oldLeafId: string | null;
+			summaryEntry?: BranchSummaryEntry;
+			fromHook: boolean;
+	  }
+	| {
+			type: "retry_scheduled";
+			source: RequestSource;
+			attempt: number;
+			maxAttempts: number;
+			delayMs: number;
+			errorMessage: string;
+	  }
 	| { type: "retry_attempt_start"; source: RequestSource; attempt: number }
 	| { type: "retry_finished"; source: RequestSource; success: boolean; attempt: number; finalError?: string }
 	| { type: "model_update"; model: Model; previousModel?: Model }
@@ -114,7 +138,10 @@ export interface AgentHarnessEventResultMap {
 	tool_call: ToolCallVerdict;
 	tool_result: Partial<AgentToolResult>;
 	session_before_compact: { cancel?: boolean; compaction?: CompactionResult };
-	session_before_tree: { cancel?: boolean; summary?: { summary: string; details?: unknown; usage?: Usage } } & BranchSummaryOptions;
+	session_before_tree: {
+		cancel?: boolean;
+		summary?: { summary: string; details?: unknown; usage?: Usage };
+	} & BranchSummaryOptions;
 	turn_saved: BoundaryResult;
 	before_settle: BoundaryResult;
 	/** Quota is spent, or retries have run out: the run goes on with the model that is returned. */
@@ -122,7 +149,11 @@ export interface AgentHarnessEventResultMap {
 }
 
 export function patchStreamOptions(options: StreamOptions = {}, patch: StreamOptions = {}): StreamOptions {
-	return { ...options, ...definedFields(patch), ...(patch.headers && { headers: { ...options.headers, ...patch.headers } }) };
+	return {
+		...options,
+		...definedFields(patch),
+		...(patch.headers && { headers: { ...options.headers, ...patch.headers } }),
+	};
 }
 
 const boundary = {
@@ -143,13 +174,19 @@ export const HARNESS_RULES: HookRules<AgentHarnessHookEvent, AgentHarnessEventRe
 	context: {},
 	before_provider_request: {
 		merge: (before, result) => ({ streamOptions: patchStreamOptions(before?.streamOptions, result.streamOptions) }),
-		carry: (event, soFar) => ({ ...event, streamOptions: patchStreamOptions(event.streamOptions, soFar.streamOptions) }),
+		carry: (event, soFar) => ({
+			...event,
+			streamOptions: patchStreamOptions(event.streamOptions, soFar.streamOptions),
+		}),
 	},
 	before_provider_payload: {},
 	message_end: {},
 	tool_call: {
 		isFinal: ({ block }) => block,
-		onThrow: (error) => ({ block: true, reason: `The call was blocked, because a check of it failed: ${messageOf(error)}` }),
+		onThrow: (error) => ({
+			block: true,
+			reason: `The call was blocked, because a check of it failed: ${messageOf(error)}`,
+		}),
 	},
 	tool_result: {},
 	session_before_compact: { isFinal: ({ cancel }) => cancel },

@@ -1,9 +1,9 @@
-import { deferred } from "../agent/waiting.ts";
 import { toMessage } from "../agent/agent.ts";
 import type { Optional, QueueMode } from "../agent/config.ts";
 import type { AgentMessage } from "../agent/events.ts";
 import type { AgentToolResult } from "../agent/tool.ts";
 import { definedFields } from "../agent/tool-batch.ts";
+import { deferred } from "../agent/waiting.ts";
 import type { StreamOptions } from "../ai/call.ts";
 import { messageOf } from "../ai/failure.ts";
 import type { AssistantMessage, ImageContent, ToolCall, ToolResultMessage } from "../ai/messages.ts";
@@ -14,7 +14,12 @@ import type { SessionManager } from "../log/session-manager.ts";
 import { compact } from "./compaction/compact.ts";
 import type { CompactionSettings } from "./compaction/plan.ts";
 import { AgentHarnessError } from "./errors.ts";
-import type { AgentHarnessEvent, AgentHarnessEventResultMap, AgentHarnessHookEvent, CompactionResult } from "./events.ts";
+import type {
+	AgentHarnessEvent,
+	AgentHarnessEventResultMap,
+	AgentHarnessHookEvent,
+	CompactionResult,
+} from "./events.ts";
 import type { Named } from "./hooks.ts";
 import { type NavigateOptions, type NavigateResult, navigate } from "./navigation.ts";
 import { type AgentHarnessPhase, type BusyPhase, Operation } from "./operation.ts";
@@ -66,7 +71,12 @@ export class AgentHarness {
 	get activity(): { kind: BusyPhase; signal: AbortSignal; isCompacting: boolean; systemPrompt?: string } | undefined {
 		if (!this.#current) return undefined;
 		const { operation, run } = this.#current;
-		return { kind: operation.kind, signal: operation.signal, isCompacting: operation.isIn("compaction"), systemPrompt: run?.systemPrompt };
+		return {
+			kind: operation.kind,
+			signal: operation.signal,
+			isCompacting: operation.isIn("compaction"),
+			systemPrompt: run?.systemPrompt,
+		};
 	}
 
 	/** Resolves with the last reply when the run is settled, also if it failed or was aborted. */
@@ -78,8 +88,15 @@ export class AgentHarness {
 		return this.prompt(formatSkillInvocation(named(this.#state.resources.skills, name, "skill"), request), options);
 	}
 
-	async promptFromTemplate(name: string, args: readonly string[] = [], options?: PromptOptions): Promise<AssistantMessage> {
-		return this.prompt(expandTemplate(named(this.#state.resources.promptTemplates, name, "template").content, args), options);
+	async promptFromTemplate(
+		name: string,
+		args: readonly string[] = [],
+		options?: PromptOptions,
+	): Promise<AssistantMessage> {
+		return this.prompt(
+			expandTemplate(named(this.#state.resources.promptTemplates, name, "template").content, args),
+			options,
+		);
 	}
 
 	/** Whether the log ends in a run that was cut off, failed or aborted, or holds input that waits. */
@@ -224,7 +241,8 @@ export class AgentHarness {
 	/** Without `activeToolNames`, a tool that was there stays on or off, and a new one is on. */
 	setTools(tools: readonly HarnessTool[], activeToolNames?: readonly string[]): void {
 		const state = this.#state;
-		const isOff = (name: string): boolean => state.tools.some((tool) => tool.name === name) && !state.activeToolNames.includes(name);
+		const isOff = (name: string): boolean =>
+			state.tools.some((tool) => tool.name === name) && !state.activeToolNames.includes(name);
 		const names = activeToolNames ?? tools.map(({ name }) => name).filter((name) => !isOff(name));
 		state.activeToolNames = names.map((name) => named(tools, name, "tool").name);
 		state.tools = [...tools];
@@ -241,7 +259,8 @@ export class AgentHarness {
 		const active = [...new Set(names)].map((name) => named(state.tools, name, "tool").name);
 		const choice = { active, inactive: state.tools.map(({ name }) => name).filter((name) => !active.includes(name)) };
 		const logged = state.log.projection.settings.tools;
-		if (JSON.stringify(choice) !== JSON.stringify(state.toolChoice ?? logged)) state.journal.change({ type: "custom", customType: OWN.tools, data: choice });
+		if (JSON.stringify(choice) !== JSON.stringify(state.toolChoice ?? logged))
+			state.journal.change({ type: "custom", customType: OWN.tools, data: choice });
 		state.activeToolNames = active;
 		state.toolChoice = choice;
 		this.#announceTools();
@@ -301,7 +320,11 @@ export class AgentHarness {
 
 	#announceTools(): void {
 		const { tools, activeToolNames, notifier } = this.#state;
-		notifier.post({ type: "tools_update", toolNames: tools.map(({ name }) => name), activeToolNames: [...activeToolNames] });
+		notifier.post({
+			type: "tools_update",
+			toolNames: tools.map(({ name }) => name),
+			activeToolNames: [...activeToolNames],
+		});
 	}
 
 	/** The run that `close` is ending may still write. */
@@ -320,7 +343,8 @@ export class AgentHarness {
 	}
 
 	async #operate<T>(kind: BusyPhase, work: (operation: Operation, release: () => void) => Promise<T>): Promise<T> {
-		if (this.#current) throw new AgentHarnessError("busy", `The agent is busy (${this.phase}). Wait until it is idle, or abort.`);
+		if (this.#current)
+			throw new AgentHarnessError("busy", `The agent is busy (${this.phase}). Wait until it is idle, or abort.`);
 		const { journal, notifier } = this.#writable();
 		const { promise: done, resolve: finish } = deferred();
 		const current = { operation: new Operation(kind, notifier), done };

@@ -1,8 +1,9 @@
 // The one mechanism by which outside code takes part in a run. The harness has a table of hooks, and
 // the extension runner has another; each says, by name, how the results of several handlers combine.
-import { unlessAborted } from "../agent/waiting.ts";
+
 import type { Optional } from "../agent/config.ts";
 import { definedFields } from "../agent/tool-batch.ts";
+import { unlessAborted } from "../agent/waiting.ts";
 
 export interface HookRule<TEvent, TResult> {
 	/** Joins a result to those before it. Default: field by field, the last that is not undefined wins. */
@@ -45,7 +46,8 @@ export class Hooks<TEvent extends { type: string }, TResults, TOwner = never> {
 	): () => void {
 		const registration = { handler, owner };
 		this.#handlers.set(name, [...(this.#handlers.get(name) ?? []), registration]);
-		return () => void this.#handlers.set(name, this.#handlers.get(name)?.filter((other) => other !== registration) ?? []);
+		return () =>
+			void this.#handlers.set(name, this.#handlers.get(name)?.filter((other) => other !== registration) ?? []);
 	}
 
 	has(name: string): boolean {
@@ -53,7 +55,10 @@ export class Hooks<TEvent extends { type: string }, TResults, TOwner = never> {
 	}
 
 	/** Runs the handlers in the order of registration. Never rejects. One that is pending at an abort is left behind. */
-	async run<TGiven extends TEvent>(given: TGiven, signal?: AbortSignal): Promise<ResultOf<TResults, TGiven["type"]> | undefined> {
+	async run<TGiven extends TEvent>(
+		given: TGiven,
+		signal?: AbortSignal,
+	): Promise<ResultOf<TResults, TGiven["type"]> | undefined> {
 		const rule = this.#rules[given.type];
 		let event: object = given;
 		let soFar: object | undefined;

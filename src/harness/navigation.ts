@@ -28,9 +28,16 @@ async function summarizeBranch(
 	const messages = entriesToSummarize.flatMap((entry) => messageIn(entry) ?? []);
 	if (!messages.length) return undefined;
 	const window = requireModel(state).contextWindow;
-	const standard = replaceInstructions && customInstructions ? "" : `This branch of the work was given up. ${STANDARD_INSTRUCTIONS}`;
+	const standard =
+		replaceInstructions && customInstructions ? "" : `This branch of the work was given up. ${STANDARD_INSTRUCTIONS}`;
 	const instructions = [standard, customInstructions].filter(Boolean).join("\n\nThe user adds: ");
-	const { text, usage } = await summarize(state, operation, { source: "branch_summary", messages, instructions, window, signal: operation.signal });
+	const { text, usage } = await summarize(state, operation, {
+		source: "branch_summary",
+		messages,
+		instructions,
+		window,
+		signal: operation.signal,
+	});
 	const earlier = entriesToSummarize.flatMap((entry) => (entry.type === "branch_summary" ? [entry.details] : []));
 	// What the user asked on a branch that was given up no longer binds, so only the files are carried.
 	const details = { ...carryOver(earlier, messages, window), userMessages: [] };
@@ -38,11 +45,17 @@ async function summarizeBranch(
 }
 
 /** Nothing is written until the summary is whole, and then the summary and the move are one entry. */
-export async function navigate(state: HarnessState, operation: Operation, targetId: string, options: NavigateOptions): Promise<NavigateResult> {
+export async function navigate(
+	state: HarnessState,
+	operation: Operation,
+	targetId: string,
+	options: NavigateOptions,
+): Promise<NavigateResult> {
 	const { log } = state;
 	const { signal } = operation;
 	const target = log.getEntry(targetId);
-	if (!target) throw new AgentHarnessError("invalid_argument", `This session has no entry ${JSON.stringify(targetId)}.`);
+	if (!target)
+		throw new AgentHarnessError("invalid_argument", `This session has no entry ${JSON.stringify(targetId)}.`);
 	const message = messageIn(target);
 	const editorText = message?.role === "user" || message?.role === "custom" ? textOf(message.content) : undefined;
 	const oldLeafId = log.getLeafId();
@@ -54,8 +67,19 @@ export async function navigate(state: HarnessState, operation: Operation, target
 	const common = behind.findLastIndex((entry) => ahead.has(entry));
 	const { summarize: userWantsSummary = false, ...wishes } = options;
 	const commonAncestorId = behind[common]?.id ?? null;
-	const preparation = { targetId, oldLeafId, commonAncestorId, entriesToSummarize: behind.slice(common + 1), userWantsSummary, ...wishes };
-	const { cancel, summary: fromHook, ...changes } = (await operation.ask({ type: "session_before_tree", preparation, signal })) ?? {};
+	const preparation = {
+		targetId,
+		oldLeafId,
+		commonAncestorId,
+		entriesToSummarize: behind.slice(common + 1),
+		userWantsSummary,
+		...wishes,
+	};
+	const {
+		cancel,
+		summary: fromHook,
+		...changes
+	} = (await operation.ask({ type: "session_before_tree", preparation, signal })) ?? {};
 	const plan = { ...preparation, ...changes };
 	if (cancel) return { cancelled: true };
 
@@ -63,15 +87,29 @@ export async function navigate(state: HarnessState, operation: Operation, target
 	try {
 		if (userWantsSummary) made ??= await summarizeBranch(state, operation, plan);
 	} catch (error) {
-		if (!signal.aborted) throw new AgentHarnessError("branch_summary", `The branch could not be summarised: ${messageOf(error)}`);
+		if (!signal.aborted)
+			throw new AgentHarnessError("branch_summary", `The branch could not be summarised: ${messageOf(error)}`);
 	}
 	if (signal.aborted) return { cancelled: true };
 
-	const summary = made && { summary: made.summary, details: made.details, usage: made.usage, fromHook: made === fromHook };
-	const id = summary ? log.append({ type: "branch_summary", fromId: oldLeafId ?? "root", ...summary }, destination) : log.moveTo(destination);
+	const summary = made && {
+		summary: made.summary,
+		details: made.details,
+		usage: made.usage,
+		fromHook: made === fromHook,
+	};
+	const id = summary
+		? log.append({ type: "branch_summary", fromId: oldLeafId ?? "root", ...summary }, destination)
+		: log.moveTo(destination);
 	const summaryEntry = summary && (log.getEntry(id) as BranchSummaryEntry);
 	if (plan.label) log.appendLabelChange(summary ? id : targetId, plan.label);
 	state.journal.syncSoon();
-	await operation.emit({ type: "session_tree", newLeafId: log.getLeafId(), oldLeafId, summaryEntry, fromHook: fromHook !== undefined });
+	await operation.emit({
+		type: "session_tree",
+		newLeafId: log.getLeafId(),
+		oldLeafId,
+		summaryEntry,
+		fromHook: fromHook !== undefined,
+	});
 	return { cancelled: false, editorText, summaryEntry };
 }

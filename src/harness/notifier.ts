@@ -1,6 +1,11 @@
 import { unlessAborted } from "../agent/waiting.ts";
 import { messageOf } from "../ai/failure.ts";
-import { type AgentHarnessEvent, type AgentHarnessEventResultMap, type AgentHarnessHookEvent, HARNESS_RULES } from "./events.ts";
+import {
+	type AgentHarnessEvent,
+	type AgentHarnessEventResultMap,
+	type AgentHarnessHookEvent,
+	HARNESS_RULES,
+} from "./events.ts";
 import { Hooks } from "./hooks.ts";
 
 /** Listeners that are called in order, and cannot harm the caller or each other. */
@@ -27,7 +32,8 @@ export class Listeners<TEvent> {
 		for (const listener of this.#listeners) {
 			try {
 				const result = listener(event);
-				if (result instanceof Promise) pending = [...(pending ?? []), result.catch((error) => this.#report(error, event))];
+				if (result instanceof Promise)
+					pending = [...(pending ?? []), result.catch((error) => this.#report(error, event))];
 			} catch (error) {
 				this.#report(error, event);
 			}

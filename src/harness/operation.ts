@@ -48,7 +48,11 @@ export class Operation {
 		return this.#notifier.emit(event, this.signal);
 	}
 
-	ask<TQuestion extends HarnessQuestion>(question: TQuestion): Promise<AgentHarnessEventResultMap[TQuestion["type"]] | undefined> {
-		return this.#notifier.hooks.run(question, this.signal) as Promise<AgentHarnessEventResultMap[TQuestion["type"]] | undefined>;
+	ask<TQuestion extends HarnessQuestion>(
+		question: TQuestion,
+	): Promise<AgentHarnessEventResultMap[TQuestion["type"]] | undefined> {
+		return this.#notifier.hooks.run(question, this.signal) as Promise<
+			AgentHarnessEventResultMap[TQuestion["type"]] | undefined
+		>;
 	}
 }

@@ -40,7 +40,11 @@ export interface AgentHarnessOptions {
 }
 
 /** A logged choice of tools, laid over today's defaults: a tool that was not known then keeps its default. */
-export function applyToolChoice(defaults: readonly string[], known: readonly string[], choice: ToolChoice | undefined): string[] {
+export function applyToolChoice(
+	defaults: readonly string[],
+	known: readonly string[],
+	choice: ToolChoice | undefined,
+): string[] {
 	const names = new Set([...(choice?.active ?? []), ...defaults]);
 	return [...names].filter((name) => known.includes(name) && !choice?.inactive.includes(name));
 }

@@ -13,7 +13,8 @@ export function refuseUnsafe(_call: ToolCall, tool: AgentTool | undefined): stri
 }
 
 function wasQueuedForReply(log: SessionManager, entry: SessionEntry): boolean {
-	const queued = "delivers" in entry && entry.delivers ? (log.getEntry(entry.delivers) as CustomEntry<QueuedInput>) : undefined;
+	const queued =
+		"delivers" in entry && entry.delivers ? (log.getEntry(entry.delivers) as CustomEntry<QueuedInput>) : undefined;
 	return queued?.data?.kind === "steer" || queued?.data?.kind === "followUp";
 }
 

@@ -41,7 +41,8 @@ export function suspectCutPrompt(reply: AssistantMessage, items: readonly Contex
 	const reported = promptTokensOf(reply.usage);
 	if (!reported) return undefined;
 	let characters = 0;
-	for (const { message } of items) if (message.role === "user" || message.role === "toolResult") characters += textOf(message.content).length;
+	for (const { message } of items)
+		if (message.role === "user" || message.role === "toolResult") characters += textOf(message.content).length;
 	const sent = Math.round(characters / 4);
 	if (sent - reported < 2000 || reported > sent / 2) return undefined;
 	return `${reply.provider}/${reply.model} counted ${reported} input tokens where about ${sent} were sent, so the server may be cutting the prompt. Raise its context size, or set the model's contextWindow in models.json to that size.`;

@@ -64,7 +64,14 @@ export class Retries {
 		const backOff = Math.min(baseDelayMs * 2 ** (attempt - 1), maxDelayMs);
 		const delayMs = Math.min(Math.max(retryAfterMs, backOff), LONGEST_TIMER_MS);
 		const waited = await operation.within("retry", async (signal) => {
-			await operation.emit({ type: "retry_scheduled", source, attempt, maxAttempts: maxRetries, delayMs, errorMessage });
+			await operation.emit({
+				type: "retry_scheduled",
+				source,
+				attempt,
+				maxAttempts: maxRetries,
+				delayMs,
+				errorMessage,
+			});
 			await pause(delayMs, signal);
 			return !signal.aborted;
 		});

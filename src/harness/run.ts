@@ -58,12 +58,20 @@ export class Run {
 		await this.#mend();
 		await this.#compactIfFull();
 		const prompt = "content" in message ? textOf(message.content) : "";
-		const start = await this.#operation.ask({ type: "before_agent_start", message, prompt, systemPrompt: this.#turn.systemPrompt });
+		const start = await this.#operation.ask({
+			type: "before_agent_start",
+			message,
+			prompt,
+			systemPrompt: this.#turn.systemPrompt,
+		});
 		this.systemPrompt = start?.systemPrompt;
 		journal.writeHeldBack();
 		this.#take(journal.deliver("steer", this.#state.steeringMode));
 		// Only its passing through a queue tells that a message which is not the user's awaits a reply.
-		journal.record(message, message.role === "user" ? undefined : log.appendCustomEntry(OWN.queued, { kind: "steer", message }));
+		journal.record(
+			message,
+			message.role === "user" ? undefined : log.appendCustomEntry(OWN.queued, { kind: "steer", message }),
+		);
 		this.#take([message, ...journal.deliver("nextTurn")]);
 		for (const extra of start?.messages ?? []) this.#add(extra);
 		journal.syncSoon();
@@ -81,14 +89,27 @@ export class Run {
 	}
 
 	/** Runs a call that a tool makes, through the same checks and hooks as the model's own. It is not logged. */
-	async callTool(call: ToolCall, parentToolCallId: string, onUpdate?: (partial: AgentToolResult) => void, signal?: AbortSignal): Promise<ToolResultMessage> {
+	async callTool(
+		call: ToolCall,
+		parentToolCallId: string,
+		onUpdate?: (partial: AgentToolResult) => void,
+		signal?: AbortSignal,
+	): Promise<ToolResultMessage> {
 		const operation = this.#operation;
 		const emit = (event: AgentEvent): unknown => {
 			if (event.type === "tool_execution_update") onUpdate?.(event.partialResult);
 			return "toolCallId" in event ? operation.emit({ ...event, parentToolCallId }) : undefined;
 		};
-		const batch = { reply: this.#reply as AssistantMessage, context: this.#context(), slots: toolSlots(operation, parentToolCallId), emit };
-		const [result] = await runToolBatch([call], { ...batch, signal: signal ? AbortSignal.any([signal, operation.signal]) : operation.signal });
+		const batch = {
+			reply: this.#reply as AssistantMessage,
+			context: this.#context(),
+			slots: toolSlots(operation, parentToolCallId),
+			emit,
+		};
+		const [result] = await runToolBatch([call], {
+			...batch,
+			signal: signal ? AbortSignal.any([signal, operation.signal]) : operation.signal,
+		});
 		return result as ToolResultMessage;
 	}
 
@@ -137,11 +158,21 @@ export class Run {
 				return (await operation.ask({ type: "context", messages: copy }))?.messages ?? copy;
 			},
 			saveToolResult: (message) => journal.record(message),
-			prepareNextTurn: async () => ({ context: await this.#prepareTurn(), model: this.#turn.model, thinkingLevel: this.#turn.thinkingLevel }),
+			prepareNextTurn: async () => ({
+				context: await this.#prepareTurn(),
+				model: this.#turn.model,
+				thinkingLevel: this.#turn.thinkingLevel,
+			}),
 			getSteeringMessages: () => journal.deliver("steer", state.steeringMode),
 			getFollowUpMessages: () => journal.deliver("followUp", state.followUpMode),
 		};
-		await runAgentLoop([], context, config, (event) => (event.type === "message_update" ? operation.emit(event) : this.#handle(event)), operation.signal);
+		await runAgentLoop(
+			[],
+			context,
+			config,
+			(event) => (event.type === "message_update" ? operation.emit(event) : this.#handle(event)),
+			operation.signal,
+		);
 	}
 
 	async #goesOn(): Promise<boolean> {
@@ -167,7 +198,12 @@ export class Run {
 		if (reply.errorKind !== "quota" && !canPass(reply)) return false;
 		await this.#retries.finish(reply.errorMessage);
 		this.#exhausted.push(this.#turn.model);
-		const next = await this.#operation.ask({ type: "model_exhausted", model: this.#turn.model, reply, tried: this.#exhausted });
+		const next = await this.#operation.ask({
+			type: "model_exhausted",
+			model: this.#turn.model,
+			reply,
+			tried: this.#exhausted,
+		});
 		if (next?.model) this.#host.setModel(next.model);
 		return next?.model !== undefined;
 	}
@@ -185,8 +221,17 @@ export class Run {
 		const open = log.projection.openCalls();
 		if (open) {
 			this.#reply = open.reply;
-			const slots = { ...toolSlots(operation), saveToolResult: (message: AgentMessage): void => journal.record(message) };
-			const batch = { reply: open.reply, context: this.#context(), slots, signal: operation.signal, refuse: refuseUnsafe };
+			const slots = {
+				...toolSlots(operation),
+				saveToolResult: (message: AgentMessage): void => journal.record(message),
+			};
+			const batch = {
+				reply: open.reply,
+				context: this.#context(),
+				slots,
+				signal: operation.signal,
+				refuse: refuseUnsafe,
+			};
 			this.#take(await runToolBatch(open.calls, { ...batch, emit: (event) => this.#handle(event) }));
 		}
 		journal.deliver("afterRun");
@@ -198,9 +243,17 @@ export class Run {
 		await this.#compactIfFull();
 		journal.writeHeldBack();
 		// A request that ends with the model's own words would ask it to finish that very message.
-		const last = log.projection.items.findLast(({ message }) => message.role !== "assistant" || (message.stopReason !== "error" && textOf(message.content)));
+		const last = log.projection.items.findLast(
+			({ message }) => message.role !== "assistant" || (message.stopReason !== "error" && textOf(message.content)),
+		);
 		if (last?.message.role === "assistant") {
-			this.#add({ role: "custom", customType: "reins.continue", content: "Go on.", display: false, timestamp: Date.now() });
+			this.#add({
+				role: "custom",
+				customType: "reins.continue",
+				content: "Go on.",
+				display: false,
+				timestamp: Date.now(),
+			});
 		}
 		this.#turn = await takeSnapshot(this.#state, this.systemPrompt);
 		return this.#context();
@@ -208,7 +261,8 @@ export class Run {
 
 	async #compactIfFull(): Promise<void> {
 		this.#state.journal.writeHeldBack();
-		if (this.#state.compaction.enabled && !this.#compactionFailed && !this.#operation.signal.aborted) await this.#compact("threshold");
+		if (this.#state.compaction.enabled && !this.#compactionFailed && !this.#operation.signal.aborted)
+			await this.#compact("threshold");
 	}
 
 	/** After a failure the request is tried as it is, since it may still fit. `compaction_end` has told of the cause. */
@@ -242,7 +296,9 @@ export class Run {
 			const { message, toolResults } = event;
 			const entryIds = [message, ...toolResults].flatMap((each) => this.#state.journal.entryIdOf(each) ?? []);
 			this.#state.journal.writeHeldBack();
-			this.#applyBoundary(await operation.ask({ type: "turn_saved", message, toolResults, entryIds, outcome: this.#outcome() }));
+			this.#applyBoundary(
+				await operation.ask({ type: "turn_saved", message, toolResults, entryIds, outcome: this.#outcome() }),
+			);
 			await this.#savePoint();
 		}
 	}
@@ -273,7 +329,10 @@ export class Run {
 	async #noteSuccess(reply: AssistantMessage): Promise<void> {
 		this.#overflowed = false;
 		await this.#retries.finish();
-		const warning = !this.#warnedOfCut && !this.#state.notifier.hooks.has("context") && suspectCutPrompt(reply, this.#state.log.projection.items);
+		const warning =
+			!this.#warnedOfCut &&
+			!this.#state.notifier.hooks.has("context") &&
+			suspectCutPrompt(reply, this.#state.log.projection.items);
 		if (!warning) return;
 		this.#warnedOfCut = true;
 		this.#state.notifier.warn(warning);

@@ -14,7 +14,8 @@ import type { Resources } from "./resources/types.ts";
 import type { RetrySettings } from "./retry.ts";
 
 /** An `AgentTool` that may also take the turn's tool context. */
-export interface HarnessTool<TParameters extends object = object, TContext = unknown> extends Omit<AgentTool<TParameters>, "execute"> {
+export interface HarnessTool<TParameters extends object = object, TContext = unknown>
+	extends Omit<AgentTool<TParameters>, "execute"> {
 	execute(
 		toolCallId: string,
 		args: ToolArguments<TParameters>,
@@ -74,7 +75,12 @@ export function activeToolsOf({ tools, activeToolNames }: HarnessState): Harness
 export async function takeSnapshot(state: HarnessState, systemPromptOfRun?: string): Promise<TurnSnapshot> {
 	const model = requireModel(state);
 	const { log, resources, tools, streamOptions, systemPrompt } = state;
-	const input = { model, thinkingLevel: clampThinkingLevel(model, state.thinkingLevel), activeTools: activeToolsOf(state), resources };
+	const input = {
+		model,
+		thinkingLevel: clampThinkingLevel(model, state.thinkingLevel),
+		activeTools: activeToolsOf(state),
+		resources,
+	};
 	const rest = { tools, streamOptions, sessionId: log.getSessionId(), messages: log.buildSessionContext().messages };
 	const toolContext = state.toolContext?.();
 	const text = systemPromptOfRun ?? systemPrompt(input);
@@ -88,5 +94,6 @@ export function recordSettings({ log, model, thinkingLevel, toolChoice }: Harnes
 		log.append({ type: "model_change", provider: model.provider, modelId: model.id });
 	}
 	if (logged.thinkingLevel !== thinkingLevel) log.append({ type: "thinking_level_change", thinkingLevel });
-	if (toolChoice && JSON.stringify(logged.tools) !== JSON.stringify(toolChoice)) log.appendCustomEntry(OWN.tools, toolChoice);
+	if (toolChoice && JSON.stringify(logged.tools) !== JSON.stringify(toolChoice))
+		log.appendCustomEntry(OWN.tools, toolChoice);
 }

@@ -45,7 +45,8 @@ export function estimateItems(items: readonly ContextItem[]): number {
 
 /** What every request carries besides its messages. */
 export function estimateOverhead(systemPrompt: string, tools: readonly Tool[]): number {
-	const ofTool = ({ name, description, parameters }: Tool): number => estimateText(JSON.stringify([name, description, parameters]));
+	const ofTool = ({ name, description, parameters }: Tool): number =>
+		estimateText(JSON.stringify([name, description, parameters]));
 	return tools.reduce((sum, tool) => sum + remembered(tool, ofTool), estimateText(systemPrompt));
 }
 

@@ -10,7 +10,15 @@ export function toolSlots(operation: Operation, parentToolCallId?: string): Tool
 		beforeToolCall: ({ toolCall, args }) =>
 			operation.ask({ type: "tool_call", toolCallId: toolCall.id, toolName: toolCall.name, ...parent, input: args }),
 		afterToolCall: ({ toolCall, args, result, isError }) =>
-			operation.ask({ ...result, type: "tool_result", toolCallId: toolCall.id, toolName: toolCall.name, ...parent, input: args, isError }),
+			operation.ask({
+				...result,
+				type: "tool_result",
+				toolCallId: toolCall.id,
+				toolName: toolCall.name,
+				...parent,
+				input: args,
+				isError,
+			}),
 	};
 }
 
@@ -20,7 +28,8 @@ const bound = new WeakMap<HarnessTool, { context: unknown; tool: AgentTool }>();
 export function bindTool(tool: HarnessTool, context: unknown): AgentTool {
 	const known = bound.get(tool);
 	if (known && known.context === context) return known.tool;
-	const execute: AgentTool["execute"] = (id, args, signal, onUpdate) => tool.execute(id, args, signal, onUpdate, context);
+	const execute: AgentTool["execute"] = (id, args, signal, onUpdate) =>
+		tool.execute(id, args, signal, onUpdate, context);
 	const made: AgentTool = Object.assign(Object.create(Object.getPrototypeOf(tool)), tool, { execute });
 	bound.set(tool, { context, tool: made });
 	return made;

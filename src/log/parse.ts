@@ -63,7 +63,10 @@ export function parseRecord(line: string): SessionHeader | SessionEntry | undefi
 }
 
 /** Version 1 is a list with no ids. Versions 1 and 2 have another name for the role `custom`. */
-export function upgrade(header: SessionHeader, entries: SessionEntry[]): { header: SessionHeader; entries: SessionEntry[] } {
+export function upgrade(
+	header: SessionHeader,
+	entries: SessionEntry[],
+): { header: SessionHeader; entries: SessionEntry[] } {
 	const idAt = (index: number): string => index.toString(16).padStart(8, "0");
 	const upgraded = entries.map((old, position) => {
 		const { firstKeptEntryIndex, ...entry } = old as unknown as Fields;
@@ -72,7 +75,8 @@ export function upgrade(header: SessionHeader, entries: SessionEntry[]): { heade
 			Object.assign(entry, { id: idAt(position + 1), parentId: position ? idAt(position) : null });
 			if (typeof firstKeptEntryIndex === "number") entry.firstKeptEntryId = idAt(firstKeptEntryIndex);
 		}
-		if (isObject(entry.message) && entry.message.role === "hookMessage") entry.message = { ...entry.message, role: "custom" };
+		if (isObject(entry.message) && entry.message.role === "hookMessage")
+			entry.message = { ...entry.message, role: "custom" };
 		return entry as unknown as SessionEntry;
 	});
 	return { header: { ...header, version: SESSION_VERSION }, entries: upgraded };

@@ -3,7 +3,14 @@ import type { AgentMessage } from "../agent/events.ts";
 import { isFailure } from "../agent/loop.ts";
 import { type AssistantMessage, type ToolCall, type ToolResultMessage, toolCallsOf } from "../ai/messages.ts";
 import type { ThinkingLevel } from "../ai/model.ts";
-import { type CompactionEntry, type ContextEditEntry, messageIn, OWN, type SessionEntry, type ToolChoice } from "./entries.ts";
+import {
+	type CompactionEntry,
+	type ContextEditEntry,
+	messageIn,
+	OWN,
+	type SessionEntry,
+	type ToolChoice,
+} from "./entries.ts";
 import { type EntryNode, EntryTree, pathTo } from "./tree.ts";
 
 export interface ContextItem {
@@ -68,7 +75,9 @@ export class Projection {
 	openCalls(): { reply: AssistantMessage; calls: ToolCall[] } | undefined {
 		const turn = this.#lastTurn();
 		if (!turn) return undefined;
-		const calls = toolCallsOf(turn.reply).filter((call) => !turn.results.some(({ toolCallId }) => toolCallId === call.id));
+		const calls = toolCallsOf(turn.reply).filter(
+			(call) => !turn.results.some(({ toolCallId }) => toolCallId === call.id),
+		);
 		return calls.length ? { reply: turn.reply, calls } : undefined;
 	}
 
@@ -93,7 +102,9 @@ export class Projection {
 	#lastTurn(): { index: number; reply: AssistantMessage; results: ToolResultMessage[] } | undefined {
 		const index = this.items.findLastIndex(({ message }) => message.role === "assistant" && !isFailure(message));
 		const reply = this.items[index]?.message as AssistantMessage | undefined;
-		const results = this.items.slice(index + 1).flatMap(({ message }) => (message.role === "toolResult" ? [message] : []));
+		const results = this.items
+			.slice(index + 1)
+			.flatMap(({ message }) => (message.role === "toolResult" ? [message] : []));
 		return reply && { index, reply, results };
 	}
 

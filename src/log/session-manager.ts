@@ -1,11 +1,25 @@
 import type { AgentMessage } from "../agent/events.ts";
 import { Annotations, isQueueRecord, type QueuedInput } from "./annotations.ts";
 import { copyBranch } from "./branch-copy.ts";
-import { type CustomEntry, draftOf, type EntryDraft, OWN, SESSION_VERSION, type SessionEntry, type SessionHeader } from "./entries.ts";
+import {
+	type CustomEntry,
+	draftOf,
+	type EntryDraft,
+	OWN,
+	SESSION_VERSION,
+	type SessionEntry,
+	type SessionHeader,
+} from "./entries.ts";
 import { newEntryId, newSessionId } from "./ids.ts";
 import type { CustomMessage } from "./messages.ts";
 import { Projection, type SessionContext } from "./projection.ts";
-import { SessionError, type SessionInfo, type SessionStorage, type SessionWriter, type StoredSession } from "./storage.ts";
+import {
+	SessionError,
+	type SessionInfo,
+	type SessionStorage,
+	type SessionWriter,
+	type StoredSession,
+} from "./storage.ts";
 import { type EntryNode, EntryTree, pathTo, type SessionTreeNode } from "./tree.ts";
 
 export interface NewSessionOptions {
@@ -63,7 +77,11 @@ export class SessionManager {
 	}
 
 	/** Takes the session's lock until `close`. With `readOnly` it takes none, and what is appended stays in memory. */
-	static open(location: string, storage: SessionStorage, options: { cwd?: string; readOnly?: boolean } = {}): SessionManager {
+	static open(
+		location: string,
+		storage: SessionStorage,
+		options: { cwd?: string; readOnly?: boolean } = {},
+	): SessionManager {
 		return new SessionManager(storage.open(location, options), options.readOnly ? undefined : storage, options.cwd);
 	}
 
@@ -76,7 +94,11 @@ export class SessionManager {
 	/** Copies a whole session, also one that another process is writing, into a new one for `cwd`. */
 	static forkFrom(location: string, cwd: string, storage: SessionStorage, options?: NewSessionOptions): SessionManager {
 		const source = SessionManager.open(location, storage, { readOnly: true });
-		const fork = SessionManager.#start(newHeader(cwd, { parentSession: location, ...options }), source.getEntries(), storage);
+		const fork = SessionManager.#start(
+			newHeader(cwd, { parentSession: location, ...options }),
+			source.getEntries(),
+			storage,
+		);
 		fork.warnings.push(...source.warnings);
 		return fork;
 	}
@@ -87,7 +109,10 @@ export class SessionManager {
 	}
 
 	static #start(header: SessionHeader, entries: SessionEntry[], storage: SessionStorage | undefined): SessionManager {
-		return new SessionManager({ header, entries, warnings: [], writer: storage?.create(header), unsaved: true }, storage);
+		return new SessionManager(
+			{ header, entries, warnings: [], writer: storage?.create(header), unsaved: true },
+			storage,
+		);
 	}
 
 	/** An empty session, kept where this one is. This one does not change. */
@@ -98,7 +123,11 @@ export class SessionManager {
 	/** A session that holds only the branch up to `leafId`. This one does not change. */
 	createBranchedSession(leafId: string | null): SessionManager {
 		const entries = copyBranch(leafId === null ? [] : this.getBranch(leafId), this.#annotations);
-		return SessionManager.#start(newHeader(this.#cwd, { parentSession: this.getSessionFile() }), entries, this.#storage);
+		return SessionManager.#start(
+			newHeader(this.#cwd, { parentSession: this.getSessionFile() }),
+			entries,
+			this.#storage,
+		);
 	}
 
 	getHeader(): SessionHeader {
@@ -153,7 +182,8 @@ export class SessionManager {
 	/** The latest of its type on the branch. Parses no message. */
 	findCustomEntry<TData>(customType: string): CustomEntry<TData> | undefined {
 		for (let node = this.#tree.nodes.at(-1); node; node = node.parent) {
-			if (node.parsed?.type === "custom" && node.parsed.customType === customType) return node.parsed as CustomEntry<TData>;
+			if (node.parsed?.type === "custom" && node.parsed.customType === customType)
+				return node.parsed as CustomEntry<TData>;
 		}
 		return undefined;
 	}
@@ -224,7 +254,12 @@ export class SessionManager {
 		return this.append({ type: "custom", customType, data });
 	}
 
-	appendCustomMessageEntry(customType: string, content: CustomMessage["content"], display: boolean, details?: unknown): string {
+	appendCustomMessageEntry(
+		customType: string,
+		content: CustomMessage["content"],
+		display: boolean,
+		details?: unknown,
+	): string {
 		return this.append({ type: "custom_message", customType, content, display, details });
 	}
 

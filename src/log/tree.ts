@@ -19,11 +19,14 @@ export class EntryNode {
 
 	/** The entry, unless it is a message that nobody has needed yet. */
 	get parsed(): SessionEntry | undefined {
-		return "read" in this.#stored && typeof this.#stored.read === "function" ? undefined : (this.#stored as SessionEntry);
+		return "read" in this.#stored && typeof this.#stored.read === "function"
+			? undefined
+			: (this.#stored as SessionEntry);
 	}
 
 	get entry(): SessionEntry {
-		if (!this.parsed) this.#stored = (this.#stored as DeferredEntry).read() ?? placeholder(this.id, this.#stored.parentId);
+		if (!this.parsed)
+			this.#stored = (this.#stored as DeferredEntry).read() ?? placeholder(this.id, this.#stored.parentId);
 		return this.#stored as SessionEntry;
 	}
 }

@@ -15,13 +15,18 @@ export interface Carried {
 const OPENING = "\n\n<carried-over>\n";
 const SHORTEST_SHARE = 60;
 
-const stringsIn = (list: unknown): string[] => (Array.isArray(list) ? list.filter((item) => typeof item === "string") : []);
+const stringsIn = (list: unknown): string[] =>
+	Array.isArray(list) ? list.filter((item) => typeof item === "string") : [];
 
 /** The first message is the task, and gets a third. Of the rest, long ones are clipped before any is dropped. */
 function fitMessages([task, ...rest]: string[], budget: number): string[] {
 	if (task === undefined) return [];
 	const first = clip(task, Math.max(budget / 3, budget - estimateText(rest.join(""))));
-	const shareOf = (texts: string[]): number => fairShare(texts.map((text) => estimateText(text) + 5), budget - estimateText(first));
+	const shareOf = (texts: string[]): number =>
+		fairShare(
+			texts.map((text) => estimateText(text) + 5),
+			budget - estimateText(first),
+		);
 	const recent = rest.slice(-Math.ceil(budget / 6));
 	while (recent.length && shareOf(recent) < SHORTEST_SHARE) recent.shift();
 	const share = shareOf(recent);
@@ -32,7 +37,8 @@ const budgetFor = (window: number): number => Math.min(6000, Math.floor(window /
 
 /** `earlier` are the `details` of the summaries among or before the messages, whoever wrote them. */
 export function carryOver(earlier: readonly unknown[], messages: readonly AgentMessage[], window: number): Carried {
-	const before = (key: keyof Carried): string[] => earlier.flatMap((details) => stringsIn((details as Partial<Carried> | undefined)?.[key]));
+	const before = (key: keyof Carried): string[] =>
+		earlier.flatMap((details) => stringsIn((details as Partial<Carried> | undefined)?.[key]));
 	const { read, written, edited } = fileOpsIn(messages);
 	const modified = new Set([...before("modifiedFiles"), ...written, ...edited]);
 	const said = messages.flatMap((message) => (message.role === "user" ? [textOf(message.content).trim()] : []));
@@ -43,7 +49,11 @@ export function carryOver(earlier: readonly unknown[], messages: readonly AgentM
 	};
 }
 
-export function withCarried(narrative: string, { userMessages, readFiles, modifiedFiles }: Carried, window: number): string {
+export function withCarried(
+	narrative: string,
+	{ userMessages, readFiles, modifiedFiles }: Carried,
+	window: number,
+): string {
 	const files = (tag: string, paths: string[]): string[] =>
 		paths.length ? [`<${tag}>\n${clip(paths.join("\n"), budgetFor(window) / 3)}\n</${tag}>`] : [];
 	const parts = [

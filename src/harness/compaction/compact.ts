@@ -8,7 +8,13 @@ import { type HarnessState, requireModel } from "../state.ts";
 import { estimateItems, estimateTokens, measureContext } from "../tokens.ts";
 import { carryOver, narrativeOf, withCarried } from "./carry.ts";
 import { clip, fairShare } from "./clip.ts";
-import { type CompactionLimits, type CompactionPreparation, limitsFor, prepareCompaction, startOfLastTurn } from "./plan.ts";
+import {
+	type CompactionLimits,
+	type CompactionPreparation,
+	limitsFor,
+	prepareCompaction,
+	startOfLastTurn,
+} from "./plan.ts";
 import { STANDARD_INSTRUCTIONS, summarize } from "./summarize.ts";
 
 /** No server that can run an agent takes less. */
@@ -31,10 +37,21 @@ function clipFreshResults({ log }: HarnessState, { lastTurnTokens }: CompactionL
 	const lastTurn = items.slice(startOfLastTurn(items));
 	const results = lastTurn.flatMap(({ entry, message }) => (message.role === "toolResult" ? [{ entry, message }] : []));
 	const budget = 0.9 * lastTurnTokens - (estimateItems(lastTurn) - estimateItems(results));
-	const share = Math.max(fairShare(results.map(({ message }) => estimateTokens(message)), budget), SMALLEST_RESULT_TOKENS);
-	const oversized = estimateItems(lastTurn) > lastTurnTokens ? results.filter(({ message }) => estimateTokens(message) > share + 20) : [];
+	const share = Math.max(
+		fairShare(
+			results.map(({ message }) => estimateTokens(message)),
+			budget,
+		),
+		SMALLEST_RESULT_TOKENS,
+	);
+	const oversized =
+		estimateItems(lastTurn) > lastTurnTokens
+			? results.filter(({ message }) => estimateTokens(message) > share + 20)
+			: [];
 	for (const { entry, message } of oversized) {
-		const images = message.content.some(({ type }) => type === "image") ? "\n[An image was left out to fit the context.]" : "";
+		const images = message.content.some(({ type }) => type === "image")
+			? "\n[An image was left out to fit the context.]"
+			: "";
 		const text = clip(textOf(message.content), share, " to fit the context: ask for less at a time") + images;
 		log.append({ type: "context_edit", targetId: entry.id, replacement: { content: [{ type: "text", text }] } });
 	}
@@ -51,9 +68,18 @@ async function summarizePrepared(
 	const messages = [...preparation.messagesToSummarize, ...preparation.turnPrefixMessages];
 	const earlier = state.log.buildContextEntries().flatMap((entry) => ("summary" in entry ? [entry.details] : []));
 	const details = carryOver(earlier, messages, window);
-	const instructions = customInstructions ? `${STANDARD_INSTRUCTIONS}\n\nThe user adds: ${customInstructions}` : STANDARD_INSTRUCTIONS;
+	const instructions = customInstructions
+		? `${STANDARD_INSTRUCTIONS}\n\nThe user adds: ${customInstructions}`
+		: STANDARD_INSTRUCTIONS;
 	const previous = previousSummary && narrativeOf(previousSummary);
-	const { text, usage } = await summarize(state, operation, { source: "compaction", messages, previous, instructions, window, signal });
+	const { text, usage } = await summarize(state, operation, {
+		source: "compaction",
+		messages,
+		previous,
+		instructions,
+		window,
+		signal,
+	});
 	return { summary: withCarried(text, details, window), firstKeptEntryId, tokensBefore, usage, details };
 }
 
@@ -69,10 +95,18 @@ async function compactPrepared(
 	let cancelled = false;
 	let result: CompactionResult;
 	try {
-		const answer = await operation.ask({ type: "session_before_compact", ...about, preparation, customInstructions, signal });
+		const answer = await operation.ask({
+			type: "session_before_compact",
+			...about,
+			preparation,
+			customInstructions,
+			signal,
+		});
 		cancelled = answer?.cancel === true;
 		if (cancelled) throw new Error("cancelled");
-		const made = answer?.compaction ?? (await summarizePrepared(state, operation, preparation, { window, signal, customInstructions }));
+		const made =
+			answer?.compaction ??
+			(await summarizePrepared(state, operation, preparation, { window, signal, customInstructions }));
 		signal.throwIfAborted();
 		const { summary, firstKeptEntryId, tokensBefore, details, usage } = made;
 		if (typeof summary !== "string" || (firstKeptEntryId !== null && !log.getEntry(firstKeptEntryId))) {
@@ -99,20 +133,32 @@ async function compactPrepared(
  * Makes room in the context: `clipped` if it took no summary, undefined if there was nothing to do.
  * Throws an `AgentHarnessError` if the summary fails or is cancelled, and then logs none.
  */
-export async function compact(state: HarnessState, operation: Operation, request: CompactionRequest): Promise<CompactionResult | "clipped" | undefined> {
+export async function compact(
+	state: HarnessState,
+	operation: Operation,
+	request: CompactionRequest,
+): Promise<CompactionResult | "clipped" | undefined> {
 	const { reason, overhead } = request;
 	const model = requireModel(state);
 	const measure = (): number => measureContext(state.log.projection.items, overhead).tokens;
 	const tokensBefore = measure();
 	// An overflow shows that the server takes less than it was sent, whatever the model is said to take.
-	const window = reason === "overflow" ? Math.min(model.contextWindow, Math.max(tokensBefore, SMALLEST_WINDOW)) : model.contextWindow;
+	const window =
+		reason === "overflow"
+			? Math.min(model.contextWindow, Math.max(tokensBefore, SMALLEST_WINDOW))
+			: model.contextWindow;
 	const limits = limitsFor(model, state.compaction, overhead, window);
 	const threshold = window - limits.reserveTokens;
 	if (reason === "threshold" && tokensBefore <= threshold) return undefined;
 
 	const clipped = reason !== "manual" && clipFreshResults(state, limits) ? "clipped" : undefined;
 	if (clipped && reason === "threshold" && measure() <= threshold) return clipped;
-	const preparation = prepareCompaction(state.log.projection.items, limits, { tokensBefore, enabled: state.compaction.enabled });
+	const preparation = prepareCompaction(state.log.projection.items, limits, {
+		tokensBefore,
+		enabled: state.compaction.enabled,
+	});
 	if (!preparation) return clipped;
-	return operation.within("compaction", (signal) => compactPrepared(state, operation, request, { preparation, window, signal }));
+	return operation.within("compaction", (signal) =>
+		compactPrepared(state, operation, request, { preparation, window, signal }),
+	);
 }

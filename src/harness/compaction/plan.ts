@@ -40,9 +40,15 @@ export interface CompactionPreparation {
 }
 
 /** `window` is below the model's if a server has refused less than the model should take. */
-export function limitsFor(model: Model, settings: CompactionSettings, overhead: number, window = model.contextWindow): CompactionLimits {
+export function limitsFor(
+	model: Model,
+	settings: CompactionSettings,
+	overhead: number,
+	window = model.contextWindow,
+): CompactionLimits {
 	const chosen = { ...settings, ...settings.modelOverrides?.[`${model.provider}/${model.id}`] };
-	const fitting = chosen.reserveTokens !== undefined && chosen.reserveTokens < window ? chosen.reserveTokens : undefined;
+	const fitting =
+		chosen.reserveTokens !== undefined && chosen.reserveTokens < window ? chosen.reserveTokens : undefined;
 	const reserveTokens = fitting ?? Math.min(16_384, Math.floor(window / 4));
 	const room = Math.max(0, window - reserveTokens - overhead);
 	return {
@@ -88,7 +94,11 @@ function findCut(items: readonly ContextItem[], limits: CompactionLimits, first:
 /** The files that calls named, leaving out calls that failed. */
 export function fileOpsIn(messages: readonly AgentMessage[]): CompactionPreparation["fileOps"] {
 	const fileOps = { read: new Set<string>(), written: new Set<string>(), edited: new Set<string>() };
-	const setOf = new Map([["read", fileOps.read], ["write", fileOps.written], ["edit", fileOps.edited]]);
+	const setOf = new Map([
+		["read", fileOps.read],
+		["write", fileOps.written],
+		["edit", fileOps.edited],
+	]);
 	const paths = new Map<string, unknown>();
 	for (const message of messages) {
 		if (message.role === "assistant") {
@@ -115,7 +125,12 @@ export function prepareCompaction(
 
 	const messages = items.slice(first, cut).map(({ message }) => message);
 	const isSplitTurn = cut < items.length && items[cut]?.message.role !== "user";
-	const prefixAt = isSplitTurn ? Math.max(0, messages.findLastIndex(({ role }) => role === "user")) : messages.length;
+	const prefixAt = isSplitTurn
+		? Math.max(
+				0,
+				messages.findLastIndex(({ role }) => role === "user"),
+			)
+		: messages.length;
 	return {
 		firstKeptEntryId: items[cut]?.entry.id ?? null,
 		messagesToSummarize: messages.slice(0, prefixAt),

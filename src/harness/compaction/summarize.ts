@@ -1,7 +1,8 @@
 // Has a model summarise messages. A history larger than the window goes in parts, and each request
 // revises the summary so far.
-import type { AgentMessage } from "../../agent/events.ts";
+
 import { userMessage } from "../../agent/agent.ts";
+import type { AgentMessage } from "../../agent/events.ts";
 import { type AssistantMessage, emptyUsage, textOf, type Usage } from "../../ai/messages.ts";
 import { clampThinkingLevel } from "../../ai/model.ts";
 import { convertToLlm } from "../../log/messages.ts";
@@ -46,7 +47,9 @@ export function transcribe(messages: readonly AgentMessage[]): string[] {
 			return [`[${message.isError ? "Error from" : "Result of"} ${message.toolName}] ${clip(text, RESULT_TOKENS)}`];
 		}
 		const calls = message.content.flatMap((block) =>
-			block.type === "toolCall" ? [`[Call of ${block.name}] ${clip(JSON.stringify(block.arguments), RESULT_TOKENS)}`] : [],
+			block.type === "toolCall"
+				? [`[Call of ${block.name}] ${clip(JSON.stringify(block.arguments), RESULT_TOKENS)}`]
+				: [],
 		);
 		const lines = [...(text ? [`[Assistant] ${text}`] : []), ...calls];
 		return message.stopReason === "error" || !lines.length ? [] : [lines.join("\n")];
@@ -74,12 +77,22 @@ function rejectIncomplete(reply: AssistantMessage): AssistantMessage {
 }
 
 /** Throws if the model gives no whole summary, or on abort. */
-export async function summarize(state: HarnessState, operation: Operation, job: SummaryJob): Promise<{ text: string; usage: Usage }> {
+export async function summarize(
+	state: HarnessState,
+	operation: Operation,
+	job: SummaryJob,
+): Promise<{ text: string; usage: Usage }> {
 	const model = requireModel(state);
 	const maxTokens = Math.min(model.maxTokens, Math.floor(job.window / 8), 16_384);
 	const retries = new Retries(operation, job.source, () => state.retry);
 	const stream = withProviderHooks(state, operation);
-	const options = { ...state.streamOptions, maxTokens, reasoning: clampThinkingLevel(model, "off"), cacheRetention: "none", signal: job.signal } as const;
+	const options = {
+		...state.streamOptions,
+		maxTokens,
+		reasoning: clampThinkingLevel(model, "off"),
+		cacheRetention: "none",
+		signal: job.signal,
+	} as const;
 	const texts = transcribe(job.messages);
 	let [text, usage, done] = [job.previous ?? "", emptyUsage(), 0];
 	let words = Math.floor(maxTokens / 3);
@@ -88,9 +101,13 @@ export async function summarize(state: HarnessState, operation: Operation, job: 
 	do {
 		const soFar = clip(text, Math.max(room / 2, SMALLEST_PART_TOKENS));
 		const part = takePart(texts, done, Math.max(room - estimateText(soFar), SMALLEST_PART_TOKENS));
-		const earlier = soFar && `<summary-so-far>\n${soFar}\n</summary-so-far>\nKeep all of this that still holds, and add what follows.\n\n`;
+		const earlier =
+			soFar &&
+			`<summary-so-far>\n${soFar}\n</summary-so-far>\nKeep all of this that still holds, and add what follows.\n\n`;
 		const prompt = `${earlier}<transcript>\n${part.join("\n\n")}\n</transcript>\n\n${job.instructions}\n\nUse at most ${words} words.`;
-		const answer = await (await stream(model, { systemPrompt: ROLE, messages: [userMessage(prompt)] }, options)).result();
+		const answer = await (
+			await stream(model, { systemPrompt: ROLE, messages: [userMessage(prompt)] }, options)
+		).result();
 		const reply = rejectIncomplete(answer);
 		usage = addUsage(usage, reply.usage);
 		if (answer.stopReason === "length") words = Math.ceil(words / 2);

@@ -12,7 +12,10 @@ async function readValue(raw: string): Promise<string> {
 		const parsed = parseDocument(`value:${raw}`);
 		if (!parsed.errors.length) return String(parsed.get("value")).trim();
 	}
-	return text.replace(/(^|\s)#(\s.*)?$/gm, "").replace(/\s*\n\s*/g, " ").trim();
+	return text
+		.replace(/(^|\s)#(\s.*)?$/gm, "")
+		.replace(/\s*\n\s*/g, " ")
+		.trim();
 }
 
 /** Splits Markdown into its front matter and the rest. Line ends become LF. */

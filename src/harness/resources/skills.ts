@@ -5,7 +5,8 @@ import type { Loaded, Skill } from "./types.ts";
 
 const MAX_DEPTH = 8;
 
-const escapeXml = (text: string): string => text.replace(/[&<>"]/g, (sign) => `&${{ "&": "amp", "<": "lt", ">": "gt" }[sign] ?? "quot"};`);
+const escapeXml = (text: string): string =>
+	text.replace(/[&<>"]/g, (sign) => `&${{ "&": "amp", "<": "lt", ">": "gt" }[sign] ?? "quot"};`);
 
 async function readSkill(files: FileSystem, filePath: string, loaded: Loaded<Skill>): Promise<void> {
 	const text = await files.readTextFile(filePath);
@@ -48,7 +49,10 @@ export function formatSkillIndex(skills: readonly Skill[]): string {
 	const element = (tag: string, text: string): string => `<${tag}>${escapeXml(text)}</${tag}>`;
 	const rows = skills
 		.filter(({ disableModelInvocation }) => !disableModelInvocation)
-		.map(({ name, description, filePath }) => `<skill>${element("name", name)}${element("description", description)}${element("location", filePath)}</skill>`);
+		.map(
+			({ name, description, filePath }) =>
+				`<skill>${element("name", name)}${element("description", description)}${element("location", filePath)}</skill>`,
+		);
 	const advice = "When a task fits one of these skills, read its file first. Paths in it are relative to its folder.";
 	return rows.length ? `${advice}\n<available_skills>\n${rows.join("\n")}\n</available_skills>` : "";
 }

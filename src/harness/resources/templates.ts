@@ -11,7 +11,9 @@ export async function loadPromptTemplates(files: FileSystem, path: string): Prom
 	if (!isMarkdown(path)) {
 		const listing = await files.listDir(path);
 		if (!listing.ok) return { items: [], warnings: [`Prompt templates were left out: ${listing.error.message}`] };
-		paths = listing.value.flatMap(({ name, kind }) => (kind === "file" && isMarkdown(name) && !name.startsWith(".") ? [`${path}/${name}`] : []));
+		paths = listing.value.flatMap(({ name, kind }) =>
+			kind === "file" && isMarkdown(name) && !name.startsWith(".") ? [`${path}/${name}`] : [],
+		);
 	}
 	for (const filePath of paths) {
 		const text = await files.readTextFile(filePath);
@@ -42,7 +44,9 @@ export function expandTemplate(content: string, args: readonly string[]): string
 	return content.replace(PLACE, (_whole, bare?: string, braced?: string, fallback = "", from = "1", count?: string) => {
 		const position = Number(bare ?? braced);
 		const start = Math.max(Number(from) - 1, 0);
-		const value = Number.isNaN(position) ? args.slice(start, count ? start + Number(count) : undefined).join(" ") : args[position - 1];
+		const value = Number.isNaN(position)
+			? args.slice(start, count ? start + Number(count) : undefined).join(" ")
+			: args[position - 1];
 		return value || fallback;
 	});
 }

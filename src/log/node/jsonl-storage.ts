@@ -2,7 +2,13 @@ import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf } from "../../ai/failure.ts";
 import type { SessionHeader } from "../entries.ts";
-import { SessionError, type SessionInfo, type SessionStorage, type SessionWriter, type StoredSession } from "../storage.ts";
+import {
+	SessionError,
+	type SessionInfo,
+	type SessionStorage,
+	type SessionWriter,
+	type StoredSession,
+} from "../storage.ts";
 import { listSessions, sessionFilesIn, upgradedPath } from "./listing.ts";
 import { readHeader, readSessionFile } from "./reader.ts";
 import { JsonlWriter } from "./writer.ts";
@@ -21,7 +27,8 @@ export class JsonlSessionStorage implements SessionStorage {
 
 	open(location: string, { readOnly = false } = {}): StoredSession {
 		const path = resolve(location);
-		if (!existsSync(path) || !statSync(path).isFile()) throw new SessionError("not_found", `There is no session file ${path}.`);
+		if (!existsSync(path) || !statSync(path).isFile())
+			throw new SessionError("not_found", `There is no session file ${path}.`);
 		const writer = readOnly ? undefined : new JsonlWriter(path);
 		try {
 			writer?.claim();
@@ -35,7 +42,9 @@ export class JsonlSessionStorage implements SessionStorage {
 			return { ...session, writer: new JsonlWriter(copy), unsaved: true };
 		} catch (error) {
 			writer?.close();
-			throw error instanceof SessionError ? error : new SessionError("invalid", `Cannot read the session ${path}: ${messageOf(error)}`);
+			throw error instanceof SessionError
+				? error
+				: new SessionError("invalid", `Cannot read the session ${path}: ${messageOf(error)}`);
 		}
 	}
 

@@ -23,7 +23,13 @@ export function scanLines(path: string, visit: (line: Line) => unknown): void {
 		while (position < size) {
 			const bytes = buffer.subarray(0, readSync(fd, buffer, 0, buffer.length, position));
 			const atEnd = bytes.length < buffer.length;
-			const line = (start: number, end: number): Line => ({ bytes, start, end, offset: position + start, number: ++number });
+			const line = (start: number, end: number): Line => ({
+				bytes,
+				start,
+				end,
+				offset: position + start,
+				number: ++number,
+			});
 			let start = 0;
 			for (let end = bytes.indexOf(10); end >= 0; end = bytes.indexOf(10, start)) {
 				if (!skipping && visit(line(start, end)) === false) return;
@@ -35,7 +41,8 @@ export function scanLines(path: string, visit: (line: Line) => unknown): void {
 				return;
 			}
 			if (start > 0) position += start;
-			else if (buffer.length <= MAX_LINE_BYTES) buffer = Buffer.allocUnsafe(Math.min(buffer.length * 4, MAX_LINE_BYTES + 1));
+			else if (buffer.length <= MAX_LINE_BYTES)
+				buffer = Buffer.allocUnsafe(Math.min(buffer.length * 4, MAX_LINE_BYTES + 1));
 			else {
 				if (!skipping && visit(line(0, 1024)) === false) return;
 				skipping = true;

@@ -76,7 +76,8 @@ export async function listSessions(folder: string): Promise<SessionInfo[]> {
 			if (++filesRead % FILES_BETWEEN_YIELDS === 0) await new Promise(setImmediate);
 		}
 		index[name] = row;
-		if (row.summary) sessions.push({ ...row.summary, path, created: new Date(row.summary.created), modified: new Date(modifiedMs) });
+		if (row.summary)
+			sessions.push({ ...row.summary, path, created: new Date(row.summary.created), modified: new Date(modifiedMs) });
 	}
 	try {
 		if (filesRead || Object.keys(known).length !== Object.keys(index).length) {

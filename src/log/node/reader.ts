@@ -6,7 +6,8 @@ import { type DeferredEntry, SessionError, type StoredSession } from "../storage
 import { type Line, readRange, scanLines } from "./lines.ts";
 
 /** How Pi and Reins begin a message entry. Such a line gives its place in the tree without being parsed. */
-const PLAIN_MESSAGE = /^\{"type":"message","id":"([\w-]+)","parentId":(?:null|"([\w-]+)"),"timestamp":"[^"]*","message":/;
+const PLAIN_MESSAGE =
+	/^\{"type":"message","id":"([\w-]+)","parentId":(?:null|"([\w-]+)"),"timestamp":"[^"]*","message":/;
 const PLACE = /"id":\s*"([\w-]+)",\s*"parentId":\s*(?:null|"([\w-]+)")/;
 const HEAD_BYTES = 200;
 const MAX_WARNINGS = 5;
@@ -69,7 +70,8 @@ export interface SessionFile extends Pick<StoredSession, "header" | "entries" | 
 export function readSessionFile(path: string): SessionFile {
 	const warnings: string[] = [];
 	const reportDamage = (lineNumber: number): void => {
-		if (warnings.length < MAX_WARNINGS) warnings.push(`Session ${path}: line ${lineNumber} is damaged, and was left out.`);
+		if (warnings.length < MAX_WARNINGS)
+			warnings.push(`Session ${path}: line ${lineNumber} is damaged, and was left out.`);
 		else if (warnings.length === MAX_WARNINGS) warnings.push(`Session ${path}: more lines are damaged.`);
 	};
 	const source = { path, reportDamage };
@@ -108,7 +110,8 @@ export function readSessionFile(path: string): SessionFile {
 		}
 	});
 
-	if (!header && !entries.length && !warnings.length) return { header: completeHeader(path), entries, warnings, state: "empty" };
+	if (!header && !entries.length && !warnings.length)
+		return { header: completeHeader(path), entries, warnings, state: "empty" };
 	if (!header && !entries.some(({ type }) => type === "message")) {
 		throw new SessionError("invalid", `${path} is not a session file: it has no session header and no messages.`);
 	}
