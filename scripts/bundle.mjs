@@ -1,4 +1,4 @@
-// Bundles the command into dist/ and the subpath exports into dist/lib/. `tsc` adds the types.
+// Bundles the command into dist/ and the subpath exports into dist/lib/ and dist/browser/. `tsc` adds the types.
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
@@ -28,13 +28,15 @@ const cheapBuiltins = {
 
 const bundledPackages = new Set();
 
-async function bundle(input, output) {
+async function bundle(input, output, platform = "node") {
 	const result = await build({
 		input,
-		platform: "node",
-		external: EXTERNAL,
-		plugins: [cheapBuiltins],
-		resolve: { mainFields: ["module", "main"] },
+		platform,
+		...(platform === "node" && {
+			external: EXTERNAL,
+			plugins: [cheapBuiltins],
+			resolve: { mainFields: ["module", "main"] },
+		}),
 		output: { format: "esm", chunkFileNames: "chunks/[name]-[hash].js", comments: false, ...output },
 		onLog: (level, log, report) => report(level === "warn" ? "error" : level, log),
 	});
@@ -51,11 +53,16 @@ function licenceOf(folder) {
 }
 
 const sourceOf = (types) => types.replace("./dist/types/", "src/").replace(/\.d\.ts$/, ".ts");
-const libraries = Object.values(manifest.exports)
-	.filter(({ types }) => types && existsSync(sourceOf(types)))
-	.map((target) => [target.default.match(/([\w-]+)\.js$/)[1], sourceOf(target.types)]);
+/** The entry points of the subpath exports that have this condition. */
+const libraries = (condition) =>
+	Object.fromEntries(
+		Object.values(manifest.exports)
+			.filter((target) => target[condition] && existsSync(sourceOf(target.types)))
+			.map((target) => [target[condition].match(/([\w-]+)\.js$/)[1], sourceOf(target.types)]),
+	);
 
 rmSync("dist", { recursive: true, force: true });
 await bundle({ cli: "src/cli/bin.ts" }, { dir: "dist" });
-await bundle(Object.fromEntries(libraries), { dir: "dist/lib" });
+await bundle(libraries("default"), { dir: "dist/lib" });
+await bundle(libraries("browser"), { dir: "dist/browser" }, "browser");
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", [...bundledPackages].sort().map(licenceOf).join("\n\n"));

@@ -4,7 +4,7 @@ import type { AgentLoopConfig, QueueMode } from "./config.ts";
 import type { AgentEvent, AgentMessage } from "./events.ts";
 import { runAgentLoop } from "./loop.ts";
 import type { AgentTool } from "./tool.ts";
-import { unlessAborted } from "./waiting.ts";
+import { deferred, graceFor, unlessAborted } from "./waiting.ts";
 
 /** The first five fields may be changed; a run reads them when it starts. */
 export interface AgentState {
@@ -125,13 +125,12 @@ export class Agent {
 			getSteeringMessages: () => this.#takeSteering(),
 			getFollowUpMessages: () => drain(this.#followUps, this.followUpMode),
 		};
-		this.#idle = runAgentLoop(prompts, context, config, (event) => this.#emit(event), this.#controller.signal).then(
-			() => {
-				state.isStreaming = false;
-				state.pendingToolCalls.clear();
-			},
-		);
-		await this.#idle;
+		const { promise: idle, resolve: becomeIdle } = deferred();
+		this.#idle = idle;
+		await runAgentLoop(prompts, context, config, (event) => this.#emit(event), this.#controller.signal);
+		state.isStreaming = false;
+		state.pendingToolCalls.clear();
+		becomeIdle();
 	}
 
 	async #emit(event: AgentEvent): Promise<void> {
@@ -144,9 +143,11 @@ export class Agent {
 			state.streamingMessage = undefined;
 			state.messages.push(event.message);
 		}
+		const { signal } = this.#controller;
 		for (const listener of this.#listeners) {
+			const graceMs = graceFor(signal);
 			const result = listener(event);
-			if (result instanceof Promise) await unlessAborted(result, this.#controller.signal);
+			if (result instanceof Promise) await unlessAborted(result, signal, graceMs);
 		}
 	}
 }

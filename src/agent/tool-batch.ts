@@ -4,10 +4,7 @@ import { validateArguments } from "./arguments.ts";
 import type { AgentContext, ToolCallRequest, ToolSlots } from "./config.ts";
 import type { Emit } from "./events.ts";
 import type { AgentTool, AgentToolResult } from "./tool.ts";
-import { unlessAborted } from "./waiting.ts";
-
-/** How long a tool has to stop after an abort before the run goes on without it. */
-const ABORT_GRACE_MS = 3000;
+import { ABORT_GRACE_MS, unlessAborted } from "./waiting.ts";
 
 const NOT_STARTED = "The run was aborted before this call started.";
 const OUTPUT_LIMIT =
@@ -33,6 +30,21 @@ const named = ({ id, name }: ToolCall): { toolCallId: string; toolName: string }
 });
 const toolFor = (call: ToolCall, { tools }: AgentContext): AgentTool | undefined =>
 	tools?.find(({ name }) => name === call.name);
+
+function isResultContent(content: AgentToolResult["content"]): boolean {
+	const fieldsOf = (block: (typeof content)[number] | undefined): unknown[] =>
+		block?.type === "image" ? [block.data, block.mimeType] : [block?.type === "text" && block.text];
+	return Array.isArray(content) && content.flatMap(fieldsOf).every((field) => typeof field === "string");
+}
+
+/** Messages are plain JSON. Details that cannot be, such as a circular object, must not cost the result. */
+function asJson(details: unknown): unknown {
+	try {
+		return details === undefined ? undefined : JSON.parse(JSON.stringify(details));
+	} catch {
+		return undefined;
+	}
+}
 
 /** Decides whether a call may run. If not, the answer is its result. */
 async function clear(call: ToolCall, { reply, context, slots, signal, refuse }: ToolBatch): Promise<Cleared | Outcome> {
@@ -68,12 +80,13 @@ async function execute({ tool, request }: Cleared, { slots, emit, signal }: Tool
 	const startedAt = performance.now();
 	let result: AgentToolResult;
 	try {
-		const work = Promise.resolve(tool.execute(toolCall.id, args, signal, onUpdate));
+		// A signal of its own, so that the listeners of many calls do not look like a leak to Node.
+		const work = Promise.resolve(tool.execute(toolCall.id, args, signal && AbortSignal.any([signal]), onUpdate));
 		const returned = await unlessAborted(work, signal, ABORT_GRACE_MS);
-		if (Array.isArray(returned?.content)) result = returned;
+		if (returned && isResultContent(returned.content)) result = returned;
 		else if (signal?.aborted)
 			result = failure("The run was aborted and the tool did not stop. Its outcome is unknown.");
-		else result = failure(`${tool.name} ran, but returned no "content" list.`);
+		else result = failure(`${tool.name} ran, but returned no "content" list of text and image blocks.`);
 	} catch (error) {
 		result = failure(messageOf(error));
 	}
@@ -82,6 +95,8 @@ async function execute({ tool, request }: Cleared, { slots, emit, signal }: Tool
 	await updates;
 	try {
 		const patch = await slots.afterToolCall?.({ ...request, result, isError: result.isError === true }, signal);
+		if (patch?.content !== undefined && !isResultContent(patch.content))
+			throw new Error('"content" must be a list of text and image blocks.');
 		return { ...result, ...definedFields(patch ?? {}), durationMs };
 	} catch (error) {
 		return { ...failure(`${tool.name} ran, but its result could not be handled: ${messageOf(error)}`), durationMs };
@@ -96,7 +111,7 @@ async function finish(call: ToolCall, outcome: Outcome, { slots, emit }: ToolBat
 		...named(call),
 		content,
 		isError,
-		...definedFields({ details, usage, terminate, durationMs }),
+		...definedFields({ details: asJson(details), usage, terminate, durationMs }),
 		timestamp: Date.now(),
 	};
 	slots.saveToolResult?.(message);

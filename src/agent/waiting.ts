@@ -1,6 +1,23 @@
+/** How long code from outside has to wind up after an abort, before the run goes on without it. */
+export const ABORT_GRACE_MS = 3000;
+
+/** A signal gets one listener for all who wait on it: Node warns of a leak at the eleventh. */
+const waiters = new WeakMap<AbortSignal, Set<() => void>>();
+
+function waitersOn(signal: AbortSignal): Set<() => void> {
+	const known = waiters.get(signal);
+	if (known) return known;
+	const waiting = new Set<() => void>();
+	waiters.set(signal, waiting);
+	signal.addEventListener("abort", () => {
+		for (const wake of waiting) wake();
+	});
+	return waiting;
+}
+
 /**
- * Waits for `work`, but no longer than `graceMs` past an abort that comes meanwhile; then gives undefined.
- * Code from outside may ignore its signal, and must not be able to hold a run for ever.
+ * Waits for `work`, but no longer than `graceMs` once the signal is aborted; then gives undefined. The work
+ * itself goes on. Code from outside may ignore its signal, and must not be able to hold a run for ever.
  */
 export function unlessAborted<T>(
 	work: Promise<T>,
@@ -13,12 +30,21 @@ export function unlessAborted<T>(
 		const giveUp = (): void => {
 			timer = setTimeout(() => resolve(undefined), graceMs);
 		};
-		signal.addEventListener("abort", giveUp, { once: true });
+		if (signal.aborted) giveUp();
+		else waitersOn(signal).add(giveUp);
 		work.then(resolve, reject).finally(() => {
 			clearTimeout(timer);
-			signal.removeEventListener("abort", giveUp);
+			waitersOn(signal).delete(giveUp);
 		});
 	});
+}
+
+/**
+ * The grace of a handler that is about to be called. One that an abort overtakes gets none: it may be the
+ * one that waits for that abort. One that is told of the aborted run's end has time to do its work.
+ */
+export function graceFor(signal: AbortSignal | undefined): number {
+	return signal?.aborted ? ABORT_GRACE_MS : 0;
 }
 
 /** Resolves after `ms`, or at once on abort. */

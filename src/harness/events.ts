@@ -144,7 +144,7 @@ export interface AgentHarnessEventResultMap {
 	} & BranchSummaryOptions;
 	turn_saved: BoundaryResult;
 	before_settle: BoundaryResult;
-	/** Quota is spent, or retries have run out: the run goes on with the model that is returned. */
+	/** Quota is spent, or retries have run out: the run goes on with the model that is returned, unless it was tried. */
 	model_exhausted: { model?: Model };
 }
 

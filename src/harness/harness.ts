@@ -360,7 +360,6 @@ export class AgentHarness {
 		};
 		this.#current = current;
 		journal.holding = true;
-		notifier.track(done);
 		try {
 			return await work(current.operation, release);
 		} finally {

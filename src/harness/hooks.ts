@@ -3,7 +3,7 @@
 
 import type { Optional } from "../agent/config.ts";
 import { definedFields } from "../agent/tool-batch.ts";
-import { unlessAborted } from "../agent/waiting.ts";
+import { graceFor, unlessAborted } from "../agent/waiting.ts";
 
 export interface HookRule<TEvent, TResult> {
 	/** Joins a result to those before it. Default: field by field, the last that is not undefined wins. */
@@ -65,8 +65,9 @@ export class Hooks<TEvent extends { type: string }, TResults, TOwner = never> {
 		for (const { handler, owner } of this.#handlers.get(given.type) ?? []) {
 			let result: unknown;
 			try {
+				const graceMs = graceFor(signal);
 				result = handler(event);
-				if (result instanceof Promise) result = await unlessAborted(result, signal);
+				if (result instanceof Promise) result = await unlessAborted(result, signal, graceMs);
 			} catch (error) {
 				this.#report(error, given.type, owner);
 				result = rule?.onThrow?.(error);

@@ -4,6 +4,7 @@ import { messageOf } from "../ai/failure.ts";
 import type { QueueKind } from "../log/annotations.ts";
 import { draftOf, type EntryDraft, OWN } from "../log/entries.ts";
 import type { SessionManager } from "../log/session-manager.ts";
+import { SessionError } from "../log/storage.ts";
 import type { Notifier } from "./notifier.ts";
 
 /** Decides when the harness writes what: at once, at the next save point, or when a queue is drained. */
@@ -31,15 +32,25 @@ export class Journal {
 
 	/** Logs a change from outside the run. During a turn it waits, so that nothing comes between a call and its result. */
 	change(draft: EntryDraft): void {
-		if (this.holding || this.#heldBack.length) this.#heldBack.push(draft);
-		else this.#log.append(draft);
-		if (!this.holding) this.writeHeldBack();
+		if (this.holding) this.#heldBack.push(draft);
+		else {
+			this.writeHeldBack();
+			this.#log.append(draft);
+		}
 	}
 
+	/** An entry that the disk refuses stays held back. One that can never be logged is dropped, with a warning. */
 	writeHeldBack(): void {
 		for (let draft = this.#heldBack[0]; draft; draft = this.#heldBack[0]) {
-			this.#log.append(draft);
+			let problem: string | undefined;
+			try {
+				this.#log.append(draft);
+			} catch (error) {
+				if (!(error instanceof SessionError && error.code === "invalid")) throw error;
+				problem = error.message;
+			}
 			this.#heldBack.shift();
+			if (problem) this.#notifier.warn(problem);
 		}
 	}
 

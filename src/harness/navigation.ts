@@ -61,8 +61,9 @@ export async function navigate(
 	const oldLeafId = log.getLeafId();
 	if (targetId === oldLeafId && editorText === undefined) return { cancelled: false };
 
-	const destination = editorText === undefined ? targetId : target.parentId;
-	const ahead = new Set(log.getBranch(targetId));
+	const path = log.getBranch(targetId);
+	const destination = editorText === undefined ? targetId : (path.at(-2)?.id ?? null);
+	const ahead = new Set(path);
 	const behind = log.getBranch();
 	const common = behind.findLastIndex((entry) => ahead.has(entry));
 	const { summarize: userWantsSummary = false, ...wishes } = options;

@@ -1,4 +1,4 @@
-import { unlessAborted } from "../agent/waiting.ts";
+import { graceFor, unlessAborted } from "../agent/waiting.ts";
 import { messageOf } from "../ai/failure.ts";
 import {
 	type AgentHarnessEvent,
@@ -57,8 +57,9 @@ export class Notifier {
 
 	/** Tells the subscribers alone. */
 	publish(event: AgentHarnessEvent, signal?: AbortSignal): Promise<unknown> | undefined {
+		const graceMs = graceFor(signal);
 		const pending = this.subscribers.call(event);
-		return pending && unlessAborted(pending, signal);
+		return pending && unlessAborted(pending, signal, graceMs);
 	}
 
 	/** Emits without waiting. Subscribers hear at once, so that they see changes in the order in which they were made. */

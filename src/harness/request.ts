@@ -7,7 +7,7 @@ import type { Operation } from "./operation.ts";
 import type { HarnessState } from "./state.ts";
 import { promptTokensOf } from "./tokens.ts";
 
-const SMALLEST_OUTPUT = 256;
+const SMALLEST_OUTPUT = 1024;
 
 /** The harness's stream function, raising the hooks that belong to one request. */
 export function withProviderHooks({ stream, notifier }: HarnessState, operation: Operation): StreamFunction {
@@ -30,10 +30,15 @@ export function withProviderHooks({ stream, notifier }: HarnessState, operation:
 	};
 }
 
-/** Some servers refuse a prompt that fits, if the output limit beside it does not. The margin covers our estimate. */
+/**
+ * Some servers refuse a prompt that fits, if the output limit beside it does not. The margin covers our estimate.
+ * With no room at all, no limit helps: either the prompt overflows, or the window is larger than we were told.
+ */
 export function withOutputLimit(options: StreamOptions, model: Model, contextTokens: number): StreamOptions {
-	const room = Math.max(SMALLEST_OUTPUT, Math.floor(model.contextWindow - contextTokens * 1.1 - SMALLEST_OUTPUT));
-	return room < (options.maxTokens ?? model.maxTokens) ? { ...options, maxTokens: room } : options;
+	const free = model.contextWindow - contextTokens;
+	const margin = Math.min(contextTokens / 10 + 256, free / 4);
+	const room = Math.max(SMALLEST_OUTPUT, Math.floor(free - margin));
+	return free > 0 && room < (options.maxTokens ?? model.maxTokens) ? { ...options, maxTokens: room } : options;
 }
 
 /** A warning if the server counted far less than it was surely sent, which is how Ollama shows a prompt that it cut. */

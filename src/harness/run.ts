@@ -204,8 +204,12 @@ export class Run {
 			reply,
 			tried: this.#exhausted,
 		});
-		if (next?.model) this.#host.setModel(next.model);
-		return next?.model !== undefined;
+		const model = next?.model;
+		// Going back to a spent model would repeat its request without a pause, for ever.
+		if (!model || this.#exhausted.some(({ provider, id }) => provider === model.provider && id === model.id))
+			return false;
+		this.#host.setModel(model);
+		return true;
 	}
 
 	#mayCompactFor(reply: AssistantMessage): boolean {
@@ -238,23 +242,9 @@ export class Run {
 	}
 
 	async #prepareTurn(): Promise<AgentContext> {
-		const { journal, log } = this.#state;
 		this.#askedToContinue = false;
 		await this.#compactIfFull();
-		journal.writeHeldBack();
-		// A request that ends with the model's own words would ask it to finish that very message.
-		const last = log.projection.items.findLast(
-			({ message }) => message.role !== "assistant" || (message.stopReason !== "error" && textOf(message.content)),
-		);
-		if (last?.message.role === "assistant") {
-			this.#add({
-				role: "custom",
-				customType: "reins.continue",
-				content: "Go on.",
-				display: false,
-				timestamp: Date.now(),
-			});
-		}
+		this.#state.journal.writeHeldBack();
 		this.#turn = await takeSnapshot(this.#state, this.systemPrompt);
 		return this.#context();
 	}
@@ -268,7 +258,9 @@ export class Run {
 	/** After a failure the request is tried as it is, since it may still fit. `compaction_end` has told of the cause. */
 	async #compact(reason: "threshold" | "overflow"): Promise<boolean> {
 		try {
-			return (await compact(this.#state, this.#operation, { reason, overhead: this.#overhead() })) !== undefined;
+			const made = await compact(this.#state, this.#operation, { reason, overhead: this.#overhead() });
+			this.#compactionFailed = false;
+			return made !== undefined;
 		} catch (error) {
 			if (!(error instanceof AgentHarnessError)) throw error;
 			this.#compactionFailed = true;

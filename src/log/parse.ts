@@ -1,6 +1,8 @@
 // One line of a session file as a record that the rest of the code can rely on.
+import { messageOf } from "../ai/failure.ts";
 import { emptyUsage } from "../ai/messages.ts";
 import { OWN, SESSION_VERSION, type SessionEntry, type SessionHeader } from "./entries.ts";
+import { SessionError } from "./storage.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -20,7 +22,9 @@ const isContent = (content: unknown): boolean => typeof content === "string" || 
 function isMessage(message: unknown): boolean {
 	if (!isObject(message)) return false;
 	const { role, content } = message;
-	if (role === "assistant") message.usage = { ...emptyUsage(), ...(message.usage as object) };
+	const usage = message.usage as Fields | undefined;
+	if (role === "assistant" && !(usage?.cost && Object.keys(emptyUsage()).every((key) => key in usage)))
+		message.usage = { ...emptyUsage(), ...usage };
 	if (role === "assistant" || role === "toolResult") return areBlocks(content);
 	if (role === "bashExecution") return areStrings(message.command, message.output);
 	return role === "user" || role === "custom" ? isContent(content) : areStrings(role);
@@ -49,6 +53,16 @@ function isSound(record: Fields): boolean {
 			return isOwnRecordSound(record.customType, record.data as Fields | undefined);
 		default:
 			return areStrings(record.type);
+	}
+}
+
+/** The line for an entry. One that would be read back as damaged is refused now, while its author can be told. */
+export function toLine(entry: SessionEntry): string {
+	try {
+		if (!isSound(entry as unknown as Fields)) throw new Error("a field is missing, or has the wrong type");
+		return JSON.stringify(entry);
+	} catch (error) {
+		throw new SessionError("invalid", `An entry of type ${entry.type} cannot be logged: ${messageOf(error)}.`);
 	}
 }
 

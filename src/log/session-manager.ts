@@ -12,6 +12,7 @@ import {
 } from "./entries.ts";
 import { newEntryId, newSessionId } from "./ids.ts";
 import type { CustomMessage } from "./messages.ts";
+import { toLine } from "./parse.ts";
 import { Projection, type SessionContext } from "./projection.ts";
 import {
 	SessionError,
@@ -239,8 +240,9 @@ export class SessionManager {
 		const place = { type: draft.type, id, parentId, timestamp: new Date().toISOString() };
 		const entry = { ...place, ...draft, ...place } as SessionEntry;
 		if (entry.type === "compaction") entry.firstKeptEntryId ??= id;
-		if (!this.#unsaved) this.#writer?.append([JSON.stringify(entry)]);
-		else if (isWorthSaving(entry) || this.#holdsConversation()) this.#saveAll(entry);
+		const line = toLine(entry);
+		if (!this.#unsaved) this.#writer?.append([line]);
+		else if (isWorthSaving(entry) || this.#holdsConversation()) this.#saveAll(line);
 		if (parentId !== this.getLeafId() || !this.#projection?.extend(entry)) this.#projection = undefined;
 		this.#add(entry);
 		return id;
@@ -292,8 +294,8 @@ export class SessionManager {
 		return this.#tree.nodes.some(({ parsed }) => isWorthSaving(parsed));
 	}
 
-	#saveAll(...added: SessionEntry[]): void {
-		this.#writer?.append([this.#header, ...this.getEntries(), ...added].map((record) => JSON.stringify(record)));
+	#saveAll(...added: string[]): void {
+		this.#writer?.append([this.#header, ...this.getEntries()].map((record) => JSON.stringify(record)).concat(added));
 		this.#unsaved = false;
 	}
 

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { unlessAborted } from "../../agent/waiting.ts";
 import type { AssistantMessageStream, StreamFunction, StreamOptions } from "../../ai/call.ts";
 import { failedReply, messageOf } from "../../ai/failure.ts";
 import type { AssistantMessage, Context } from "../../ai/messages.ts";
@@ -233,7 +234,10 @@ export class ModelRuntime {
 	async #send(model: Model, context: Context, options: StreamOptions): Promise<AssistantMessageStream> {
 		const provider = this.#registry.provider(model.provider);
 		const resolving = this.#credentials.resolve(provider, model, options.apiKey);
-		const { apiKey, headers, env, source } = await unlessAborted(resolving, options.signal);
+		// The work goes on after an abort, since it may be saving a token.
+		const resolved = await unlessAborted(resolving, options.signal);
+		if (!resolved) throw new Error("The request was aborted.");
+		const { apiKey, headers, env, source } = resolved;
 		const images = await this.#images.fit(model, context);
 		const own = model.api === (provider.api ?? model.api) ? provider.streamSimple : undefined;
 		const send = own ? relay.bind(undefined, own) : streamSimple;
@@ -269,15 +273,4 @@ export class ModelRuntime {
 	#masked(text: string): string {
 		return this.knownSecrets().reduce((masked, secret) => masked.replaceAll(secret, "[hidden]"), text);
 	}
-}
-
-/** Stops waiting on abort. The work itself goes on, since it may be saving a token. */
-function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
-	if (!signal) return work;
-	return new Promise((resolve, reject) => {
-		const abort = (): void => reject(new Error("The request was aborted."));
-		if (signal.aborted) abort();
-		signal.addEventListener("abort", abort);
-		work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-	});
 }

@@ -109,10 +109,9 @@ async function compactPrepared(
 			(await summarizePrepared(state, operation, preparation, { window, signal, customInstructions }));
 		signal.throwIfAborted();
 		const { summary, firstKeptEntryId, tokensBefore, details, usage } = made;
-		if (typeof summary !== "string" || (firstKeptEntryId !== null && !log.getEntry(firstKeptEntryId))) {
-			throw new Error("a hook's compaction needs a summary, and the id of an entry to keep from");
-		}
 		const fromHook = made === answer?.compaction;
+		if (fromHook && firstKeptEntryId !== null && !log.getBranch().some(({ id }) => id === firstKeptEntryId))
+			throw new Error("the firstKeptEntryId of a hook's compaction must be null, or an entry of this branch.");
 		const id = log.append({ type: "compaction", summary, firstKeptEntryId, tokensBefore, details, usage, fromHook });
 		const compactionEntry = log.getEntry(id) as CompactionEntry;
 		const estimatedTokensAfter = measureContext(log.projection.items, overhead).tokens;

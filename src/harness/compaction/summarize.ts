@@ -98,7 +98,7 @@ export async function summarize(
 	let words = Math.floor(maxTokens / 3);
 	let room = Math.floor(job.window * 0.8) - maxTokens - estimateText(ROLE + job.instructions);
 
-	do {
+	while (done < texts.length) {
 		const soFar = clip(text, Math.max(room / 2, SMALLEST_PART_TOKENS));
 		const part = takePart(texts, done, Math.max(room - estimateText(soFar), SMALLEST_PART_TOKENS));
 		const earlier =
@@ -123,6 +123,6 @@ export async function summarize(
 			await retries.finish(reply.errorMessage);
 			throw new Error(reply.errorMessage);
 		}
-	} while (done < texts.length);
+	}
 	return { text, usage };
 }

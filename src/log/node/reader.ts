@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
+import { messageOf } from "../../ai/failure.ts";
 import { OWN, SESSION_VERSION, type SessionEntry, type SessionHeader } from "../entries.ts";
 import { parseRecord, upgrade } from "../parse.ts";
 import { type DeferredEntry, SessionError, type StoredSession } from "../storage.ts";
@@ -36,7 +37,14 @@ class UnreadLine implements DeferredEntry {
 	}
 
 	read(): SessionEntry | undefined {
-		const record = parseRecord(readRange(this.#source.path, this.#offset, this.#length));
+		const { path } = this.#source;
+		let line: string;
+		try {
+			line = readRange(path, this.#offset, this.#length);
+		} catch (error) {
+			throw new SessionError("not_found", `Cannot read the earlier part of the session ${path}: ${messageOf(error)}`);
+		}
+		const record = parseRecord(line);
 		if (record?.type === "message" && record.id === this.id) return record;
 		this.#source.reportDamage(this.#number);
 		return undefined;

@@ -62,7 +62,7 @@ export class JsonlWriter implements SessionWriter {
 		this.#attempt(() => {
 			if (this.#closed) throw new Error("it is closed");
 			if (lines.some((line) => line.length > MAX_LINE_BYTES / 3 && Buffer.byteLength(line) > MAX_LINE_BYTES)) {
-				throw new Error("an entry is over the limit of 64 MiB for one line");
+				throw new SessionError("invalid", "An entry cannot be logged: it is over the limit of 64 MiB for one line.");
 			}
 			if (this.#fd === undefined) this.#create(lines);
 			else this.#extend(this.#fd, lines);
