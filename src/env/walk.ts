@@ -7,7 +7,7 @@ import { ancestorsOf, resolvePath } from "./paths.ts";
 export type FolderLister = (folders: string[]) => Promise<DirEntry[][]>;
 
 /** One .gitignore, and how much of an absolute path leads up to its folder. */
-interface Rules {
+export interface Rules {
 	prefixLength: number;
 	patterns: Ignore;
 }
@@ -22,16 +22,19 @@ export async function foldersAbove(fs: FileSystem, root: string): Promise<{ fold
 	return { folders: chain.slice(1), inGit: false };
 }
 
-async function rulesIn(fs: FileSystem, folder: string): Promise<Rules[]> {
-	const bytes = await fs.readBinaryFile(resolvePath(folder, ".gitignore"));
-	if (!bytes.ok) return [];
+export function compileRules(folder: string, text: string): Rules {
 	// The second option stops it from taking a file named "..." for a relative path.
-	const patterns = ignore({ ignorecase: false, allowRelativePaths: true }).add(new TextDecoder().decode(bytes.value));
-	return [{ prefixLength: folder === "/" ? 1 : folder.length + 1, patterns }];
+	const patterns = ignore({ ignorecase: false, allowRelativePaths: true }).add(text);
+	return { prefixLength: folder === "/" ? 1 : folder.length + 1, patterns };
+}
+
+export async function rulesIn(fs: FileSystem, folder: string, file = ".gitignore"): Promise<Rules[]> {
+	const bytes = await fs.readBinaryFile(resolvePath(folder, file));
+	return bytes.ok ? [compileRules(folder, new TextDecoder().decode(bytes.value))] : [];
 }
 
 /** The nearest file that has an opinion decides. */
-function isIgnored(rules: Rules[], path: string): boolean {
+export function isIgnored(rules: Rules[], path: string): boolean {
 	for (const { prefixLength, patterns } of rules) {
 		const { ignored, unignored } = patterns.test(path.slice(prefixLength));
 		if (ignored || unignored) return ignored;

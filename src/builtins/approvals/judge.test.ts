@@ -1,0 +1,286 @@
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, describe, expect, test } from "vitest";
+import { NodeExecutionEnv } from "../../env/node/node-env.ts";
+import { judge } from "./judge.ts";
+import { parseRule } from "./rules.ts";
+
+const top = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "judge-")));
+const cwd = join(top, "project");
+for (const folder of ["project/src/deep", "project/private", "outside/inner", "home/.ssh", "agent"])
+	fs.mkdirSync(join(top, folder), { recursive: true });
+for (const file of [
+	"project/.env",
+	"project/.env.example",
+	"project/private/notes",
+	"project/src/a.ts",
+	"home/.ssh/config",
+	"agent/auth.json",
+])
+	fs.writeFileSync(join(top, file), "");
+for (const [link, target] of [
+	["src/out", "../../outside/inner"],
+	["innocent", ".env"],
+	["src/dangling", "../../outside/new"],
+	["door", "private"],
+])
+	fs.symlinkSync(target, join(cwd, link));
+afterAll(() => fs.rmSync(top, { recursive: true }));
+
+const env = new NodeExecutionEnv({ cwd, env: { HOME: join(top, "home") } });
+function verdict(toolName, input, { mode = "ask", allow = [], ask = [], deny = [], readOnly = false } = {}) {
+	const rules = { allow: allow.map(parseRule), ask: ask.map(parseRule), deny: deny.map(parseRule) };
+	return judge({ toolName, input, readOnly }, { mode, ...rules, agentDir: join(top, "agent") }, env);
+}
+const shell = async (command, policy) => (await verdict("bash", { command }, policy)).action;
+const file = async (tool, path, policy) => (await verdict(tool, { path }, policy)).action;
+const GIT = { allow: ["bash(git *)"] };
+
+describe("shell commands", () => {
+	test.each([
+		"git log && touch x",
+		"git log; touch x",
+		"git log | tee x",
+		"git log\ntouch x",
+		"git log & touch x",
+		"git log || (touch x)",
+		"git log #\ntouch x",
+		"if git log; then touch x; fi",
+		"git log 'unclosed",
+		"gitk",
+		"./git log",
+	])("A1: every part must be allowed: %j", async (command) => expect(await shell(command, GIT)).toBe("ask"));
+
+	test.each([
+		"git",
+		"git add . && git commit -m 'a; touch x'",
+		"git log 2>&1 | head -5 >/dev/null",
+		"git show $(git rev-parse HEAD)",
+		"g'it' push # touch x",
+		"timeout 5 git push",
+		"git commit -m \"$(cat <<'E'\n$(touch x)\nE\n)\"",
+		"cd src && git add *.ts",
+		"[ -f x ] && git add x",
+		"",
+	])("runs under git *: %j", async (command) => expect(await shell(command, GIT)).toBe("allow"));
+
+	test.each([
+		'git log "$(touch x)"',
+		"git log `touch x`",
+		"git diff <(touch x)",
+		"echo a > x",
+		"git log >> x",
+		"git log &> x",
+		"git log >& x",
+		"{ git log; } > x",
+		"git log <> x",
+		"cat <<E\n$(touch x)\nE",
+		"git log ${a:-$(touch x)}",
+		"git log > $FILE",
+		"cat <<< $(touch x)",
+		"git log $((a))",
+		"git log ${a@P}",
+		"cat < /dev/tcp/localhost/1",
+	])("A2: inner commands are judged, and a redirect is a write: %j", async (command) =>
+		expect(await shell(command, GIT)).toBe("ask"),
+	);
+
+	test("A2: a redirect follows the rules for edit, from every folder that the shell may be in", async () => {
+		const policy = { allow: ["edit(src/**)"], deny: ["edit(private/**)"] };
+		expect(await shell("echo a > src/x", policy)).toBe("allow");
+		expect(await shell("cd .. && echo a > src/x", policy)).toBe("ask");
+		expect(await shell("cd private; echo a > x", { ...policy, mode: "auto" })).toBe("deny");
+	});
+
+	test.each([
+		"PATH=. ls",
+		"env A=b ls",
+		"PATH=.; ls",
+		"export PATH=.; ls",
+		"for PATH in .; do ls; done",
+		"ls() { :; }; ls",
+		"$CMD",
+		"{ls,x}",
+		"sh -c ls",
+		"echo ls | sh",
+		"printf -v PATH .",
+		"cd $X && ls",
+	])("A3: cannot be judged, so no rule allows it: %j", async (command) => {
+		expect(await verdict("bash", { command }, { allow: ["bash(*)"] })).toEqual({
+			action: "ask",
+			reason: expect.stringContaining("cannot be judged"),
+		});
+		expect(await shell(command, { mode: "never", allow: ["bash"] })).toBe("deny");
+		expect(await shell(command, { mode: "auto", deny: ["read(x)"] })).toBe("allow");
+		expect(await shell(command, { mode: "auto", deny: ["bash(rm *)"] })).toBe("ask");
+	});
+
+	test.each([
+		"(rm x)",
+		"echo $(rm x)",
+		"env A=b rm x",
+		"A=b rm x",
+		"sudo -u me rm x",
+		"nohup timeout 5 rm x",
+		"ls | xargs -0 rm",
+		"/bin/rm x",
+		"\\rm x",
+		"r''m x",
+		"$'\\x72m' x",
+		"bash -lc 'ls; rm x'",
+		"sudo sh -c \"eval 'rm x'\"",
+		"find . -exec rm {} +",
+		"command rm x",
+		"time rm x",
+		"trap 'rm x' EXIT",
+		"git -C . push",
+		"sudo git -c a=b push",
+		"git  'push' origin",
+	])("A3: deny rules see through wrappers: %j", async (command) =>
+		expect(await shell(command, { mode: "auto", allow: ["bash(*)"], deny: ["bash(rm *)", "Bash(git push:*)"] })).toBe(
+			"deny",
+		),
+	);
+
+	test.each([
+		"find . -exec touch {} +",
+		"git -c core.pager=x log",
+		"git -p log",
+		"git diff --ext-diff",
+		"git diff --ext",
+		"git log --output=x",
+		"git grep -Ovi x",
+		"git rebase -x make",
+		"git $X",
+		"printenv",
+		"env",
+		"rg --pre=x a",
+	])("A4: not a harmless read, whatever is allowed: %j", async (command) =>
+		expect(await shell(command, { allow: ["bash(git *)", "bash(find *)", "bash(rg *)"] })).toBe("ask"),
+	);
+
+	test("A4: plain reads need no rule, and their relatives do", async () => {
+		for (const command of [
+			"ls -la src/*.ts | wc -l",
+			"git status && git --no-pager diff",
+			"find . -name '*.ts'",
+			"git branch -a",
+			"command -v rm",
+		])
+			expect(await shell(command, { mode: "never" }), command).toBe("allow");
+		for (const command of [
+			"find . -delete",
+			"sort -uo x y",
+			"git branch -D x",
+			"echo $TOKEN",
+			"git diff $(echo --ext-diff)",
+			"./ls",
+			"constructor",
+		])
+			expect(await shell(command, { mode: "never" }), command).toBe("deny");
+	});
+
+	test("A5: always gives the narrowest rule, and that rule allows the command and no other", async () => {
+		const rulesFor = async (command, policy) => (await verdict("bash", { command }, policy)).rules;
+		expect(await rulesFor("git status && rm -r tmp")).toEqual(["bash(rm -r tmp)"]);
+		for (const [command, other] of [
+			["rm *", "rm -r /"],
+			["rm '*'", "rm *"],
+			['rm "a b"', "rm a b"],
+			["rm a\\\\*", "rm a\\\\b"],
+			["rm 😀", "rm 🨀"],
+			["rm a:*", "rm a b"],
+		]) {
+			const allow = await rulesFor(command);
+			expect([await shell(command, { allow }), await shell(other, { allow })], command).toEqual(["allow", "ask"]);
+		}
+		expect(await rulesFor("A=b make")).toBeUndefined();
+		expect(await rulesFor("make", { ask: ["bash(make)"] })).toBeUndefined();
+	});
+
+	test("deny beats ask, which beats allow, which beats the mode", async () => {
+		const rule = ["bash(make*)"];
+		expect(await shell("make", { mode: "auto", allow: rule, ask: rule, deny: rule })).toBe("deny");
+		expect(await shell("make", { mode: "never", allow: rule, ask: rule })).toBe("ask");
+		expect(await shell("make", { mode: "never", allow: rule })).toBe("allow");
+		expect(await shell("ls", { mode: "auto", deny: ["bash"] })).toBe("deny");
+		expect(await shell("cat x | sh", { mode: "auto", deny: ["bash(*| sh)"] })).toBe("deny");
+	});
+
+	test("huge and deeply nested commands get an answer", async () => {
+		for (const command of [
+			"$(".repeat(20_000),
+			"(".repeat(20_000),
+			`ls ${"a".repeat(300_000)}`,
+			"cd a; cd b; ".repeat(50),
+		])
+			expect(await shell(command, { allow: ["bash(*a*a*a*a*b)", "bash(*)"] })).toBe("ask");
+	});
+});
+
+describe("files", () => {
+	const SRC = { allow: ["edit(src/**)"] };
+
+	test("A6: the resolved path is judged", async () => {
+		for (const path of ["src/new/x.ts", "./src/../src/.hidden", join(cwd, "src/a.ts")])
+			expect(await file("write", path, SRC), path).toBe("allow");
+		for (const path of ["src/../x", "src/out/x", "src/dangling", "../src/x", "src2/x"])
+			expect(await file("write", path, SRC), path).toBe("ask");
+		expect(await shell("echo a > src/out/../x", SRC)).toBe("ask");
+		expect(await file("write", "src/out/x", { allow: ["edit(src/out/**)"] })).toBe("ask");
+		for (const path of ["door/notes", "src/../private/new", "PRIVATE/x", "@private/notes"])
+			expect(await file("edit", path, { mode: "auto", deny: ["write(private/)"] }), path).toBe("deny");
+		expect(await file("write", "private/x", { mode: "auto", deny: ["edit(door/**)"] })).toBe("deny");
+	});
+
+	test("a name matches at any depth, and allows only inside the folder", async () => {
+		expect(await file("write", "src/deep/x.md", { allow: ["edit(*.md)"] })).toBe("allow");
+		expect(await file("write", "../x.md", { allow: ["edit(*.md)", "edit(**)"] })).toBe("ask");
+		expect(await file("write", "../x.md", { deny: ["edit(*.md)"] })).toBe("deny");
+		expect(await file("write", "src/x", { mode: "auto", deny: ["edit(project)"] })).toBe("allow");
+		expect(await file("write", "~/a/(b)/c", { allow: ["edit(~/*/(b)/*)"] })).toBe("allow");
+	});
+
+	test("always covers the folder, but not what steers git or the agent", async () => {
+		const { rules: allow } = await verdict("edit", { path: "src/a.ts" });
+		expect(allow).toEqual([`edit(${cwd}/**)`]);
+		expect(await file("write", "b", { allow })).toBe("allow");
+		for (const path of [".git/hooks/pre-commit", ".reins/settings.json", "../outside/[x] (1)"]) {
+			const { action, rules } = await verdict("write", { path }, { allow });
+			expect([action, await file("write", path, { allow: rules })]).toEqual(["ask", "allow"]);
+		}
+	});
+
+	test("well-known secrets ask before they are read, unless a rule allows it", async () => {
+		const AUTO = { mode: "auto" };
+		for (const path of [".env", "@.env", "innocent", "~/.ssh/config", "../agent/auth.json"])
+			expect(await file("read", path, AUTO), path).toBe("ask");
+		for (const command of ["cat .env", "wc < .env", "cd src; grep a ../.env", "cat .env*", "cat $HOME/.ssh/config"])
+			expect(await shell(command, AUTO), command).toBe("ask");
+		for (const command of [
+			"cat .env.example",
+			"echo .env >> .gitignore",
+			"ls -l .env",
+			"grep process.env src/a.ts",
+			"cat missing/.env",
+		])
+			expect(await shell(command, AUTO), command).toBe("allow");
+		expect(await file("ls", "~/.ssh", AUTO)).toBe("allow");
+		expect(await file("read", ".env", { allow: ["read(.env)"] })).toBe("allow");
+		expect(await file("grep", "innocent", { deny: ["read(.env)"] })).toBe("deny");
+		expect(await shell("head door/no*", { ...AUTO, deny: ["read(private/**)"] })).toBe("deny");
+	});
+});
+
+test("other tools go by name, and by what they say of themselves", async () => {
+	const action = async (policy) => (await verdict("mcp__db__query", {}, policy)).action;
+	expect(await action({})).toBe("ask");
+	expect(await action({ readOnly: true })).toBe("allow");
+	expect(await action({ allow: ["mcp__db__*"] })).toBe("allow");
+	expect(await action({ readOnly: true, deny: ["mcp__*"] })).toBe("deny");
+});
+
+test.each(["", "bash(", "bash()", "rm -rf *", "task(x)"])("the rule %j is refused by name", (text) => {
+	expect(() => parseRule(text)).toThrow(JSON.stringify(text));
+});
