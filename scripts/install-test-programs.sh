@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Installs the programs that the system tests and the benchmark need: from Debian, from conda-forge
-# (with micromamba) and, for Pi, from npm. What is there already is left alone.
+# (with micromamba) and, for Pi and Pyright, from npm. What is there already is left alone.
 set -euo pipefail
 dir=${REINS_TEST_PROGRAMS:-$HOME/.cache/reins-test-programs}
 sudo=$([ "$(id -u)" = 0 ] || echo sudo)
 
 missing=()
-for package in openssh-server openssh-client chromium tmux time openssl; do
+for package in openssh-server openssh-client chromium tmux time openssl bubblewrap; do
 	dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
 done
 if [ ${#missing[@]} -gt 0 ]; then
@@ -26,4 +26,9 @@ from_conda_forge llama llama-server 'llama.cpp=*=cpu*'
 if [ ! -e "$dir/pi/node_modules/.bin/pi" ]; then
 	mkdir -p "$dir/pi"
 	PATH="$dir/node24/bin:$PATH" npm install --prefix "$dir/pi" --ignore-scripts --loglevel error @earendil-works/pi-coding-agent@1.10.0
+fi
+
+if [ ! -e "$dir/pyright/node_modules/.bin/pyright-langserver" ]; then
+	mkdir -p "$dir/pyright"
+	npm install --prefix "$dir/pyright" --ignore-scripts --loglevel error pyright@1.1.414
 fi

@@ -31,8 +31,10 @@ export class CommandOutput {
 	#savedBytes = 0;
 	#unsaved: Uint8Array[] = [];
 
-	constructor(fs: FileSystem) {
+	/** Given a path, all of the output goes there as it comes, however short it is. */
+	constructor(fs: FileSystem, path?: string) {
 		this.#fs = fs;
+		this.fullOutputPath = path;
 	}
 
 	get #lines(): number {
@@ -47,7 +49,8 @@ export class CommandOutput {
 		this.#tail = tailOf(text.length >= TAIL_CHARS ? text : this.#tail + text, TAIL_CHARS);
 		if (this.fullOutputError) return undefined;
 		this.#unsaved.push(bytes);
-		if (this.#bytes > DEFAULT_MAX_BYTES || this.#lines > DEFAULT_MAX_LINES) this.saving ??= this.#save();
+		if (this.fullOutputPath || this.#bytes > DEFAULT_MAX_BYTES || this.#lines > DEFAULT_MAX_LINES)
+			this.saving ??= this.#save();
 		return this.#bytes - this.#savedBytes > MAX_UNSAVED_BYTES ? this.saving : undefined;
 	}
 

@@ -10,6 +10,7 @@ export function requireProgram(name) {
 	const folders = [
 		join(PROGRAMS_DIR, "llama", "bin"),
 		join(PROGRAMS_DIR, "pi", "node_modules", ".bin"),
+		join(PROGRAMS_DIR, "pyright", "node_modules", ".bin"),
 		...process.env.PATH.split(delimiter),
 		"/usr/sbin",
 	];

@@ -1,0 +1,67 @@
+// Commands that run on after their call has returned. They go through the environment, so they are
+// confined, or remote, as any other command is.
+import { type ExecutionEnv, unwrap } from "../../env/env.ts";
+import { CommandOutput } from "../../tools/command-output.ts";
+import { capture } from "../../tools/shell-command.ts";
+
+export interface Job {
+	id: number;
+	command: string;
+	logPath: string;
+	/** How it ended, such as "exited with code 1". Missing while it runs. */
+	ending?: string;
+	/** The last lines of its output. */
+	tail(): string;
+	done: Promise<void>;
+}
+
+const MAX_RUNNING = 32;
+
+/**
+ * The shell stays until all that it started has ended. A watcher ends the shell's process group if Reins
+ * is killed and cannot do so itself.
+ */
+const PREAMBLE =
+	'( (alive() { kill -0 "$1" || ps -p "$1"; }; while kill -0 $$ && alive $PPID; do sleep 1; done; kill -s KILL -- -$$) >/dev/null 2>&1 & ); trap wait EXIT; ';
+
+export class JobTable {
+	readonly #jobs = new Map<Job, AbortController>();
+	#count = 0;
+
+	get all(): Job[] {
+		return [...this.#jobs.keys()];
+	}
+
+	get running(): Job[] {
+		return this.all.filter(({ ending }) => !ending);
+	}
+
+	async start(env: ExecutionEnv, command: string, options: { prefix?: string; timeoutMs?: number } = {}): Promise<Job> {
+		const logPath = `${unwrap(await env.createTempDir())}/job.log`;
+		unwrap(await env.appendFile(logPath, ""));
+		if (this.running.length >= MAX_RUNNING) throw new Error(`${MAX_RUNNING} jobs are running already. Stop one first.`);
+		const stop = new AbortController();
+		const output = new CommandOutput(env, logPath);
+		const script = PREAMBLE + (options.prefix ? `${options.prefix}\n` : "") + command;
+		const job: Job = {
+			id: ++this.#count,
+			command,
+			logPath,
+			tail: () => output.shown.content.trimEnd().split("\n").slice(-20).join("\n").slice(-4000).toWellFormed(),
+			done: capture(env, script, output, { signal: stop.signal, timeoutMs: options.timeoutMs }).then((result) => {
+				if (result.ok) job.ending = `exited with code ${result.value.exitCode}`;
+				else
+					job.ending =
+						result.error.code === "aborted" ? "was stopped" : `failed: ${result.error.message.replace(/\.$/, "")}`;
+			}),
+		};
+		this.#jobs.set(job, stop);
+		return job;
+	}
+
+	/** Ends every process of the job. */
+	async stop(job: Job): Promise<void> {
+		this.#jobs.get(job)?.abort();
+		await job.done;
+	}
+}
