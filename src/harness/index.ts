@@ -21,6 +21,7 @@ export { buildSessionContext, type SessionContext } from "../log/projection.ts";
 export { type NewSessionOptions, SessionManager } from "../log/session-manager.ts";
 export * from "../log/storage.ts";
 export type { SessionTreeNode } from "../log/tree.ts";
+export type { UsageTotals } from "../log/usage.ts";
 export * from "../tools/index.ts";
 export type { CompactionPreparation, CompactionSettings } from "./compaction/plan.ts";
 export { AgentHarnessError } from "./errors.ts";

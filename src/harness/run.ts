@@ -140,6 +140,7 @@ export class Run {
 		const { journal, log } = this.#state;
 		const [state, operation] = [this.#state, this.#operation];
 		const stream = withProviderHooks(state, operation);
+		await this.#answerOpenCalls();
 		const context = await this.#prepareTurn();
 		const config: AgentLoopConfig = {
 			...toolSlots(operation),
@@ -216,29 +217,29 @@ export class Run {
 		return reply.errorKind === "overflow" && this.#state.compaction.enabled && !this.#overflowed;
 	}
 
-	/** Gives a result to each call that an earlier run left without one. */
+	/** Completes what an earlier run left open. */
 	async #mend(): Promise<void> {
-		const { journal, log } = this.#state;
-		const operation = this.#operation;
 		this.#turn = await takeSnapshot(this.#state);
 		recordSettings(this.#state);
+		await this.#answerOpenCalls();
+		this.#state.journal.deliver("afterRun");
+	}
+
+	/** A call is left without a result by a crash, or by a write that failed. */
+	async #answerOpenCalls(): Promise<void> {
+		const { journal, log } = this.#state;
 		const open = log.projection.openCalls();
-		if (open) {
-			this.#reply = open.reply;
-			const slots = {
-				...toolSlots(operation),
-				saveToolResult: (message: AgentMessage): void => journal.record(message),
-			};
-			const batch = {
-				reply: open.reply,
-				context: this.#context(),
-				slots,
-				signal: operation.signal,
-				refuse: refuseUnsafe,
-			};
-			this.#take(await runToolBatch(open.calls, { ...batch, emit: (event) => this.#handle(event) }));
-		}
-		journal.deliver("afterRun");
+		if (!open) return;
+		this.#reply = open.reply;
+		const results = await runToolBatch(open.calls, {
+			reply: open.reply,
+			context: this.#context(),
+			slots: { ...toolSlots(this.#operation), saveToolResult: (message) => journal.record(message) },
+			emit: (event) => this.#handle(event),
+			signal: this.#operation.signal,
+			refuse: refuseUnsafe,
+		});
+		this.#input.unshift(...results);
 	}
 
 	async #prepareTurn(): Promise<AgentContext> {

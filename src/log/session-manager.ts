@@ -22,6 +22,7 @@ import {
 	type StoredSession,
 } from "./storage.ts";
 import { type EntryNode, EntryTree, pathTo, type SessionTreeNode } from "./tree.ts";
+import { totalsOf, type UsageTotals } from "./usage.ts";
 
 export interface NewSessionOptions {
 	id?: string;
@@ -210,6 +211,11 @@ export class SessionManager {
 			(built.get(node.parent)?.children ?? roots).push(treeNode);
 		}
 		return roots;
+	}
+
+	/** What the whole session has used, on all its branches. */
+	getUsageTotals(): UsageTotals {
+		return totalsOf(this.getEntries());
 	}
 
 	/** @internal Kept up to date as entries are added. */

@@ -1,11 +1,13 @@
+import { isFailure } from "../../agent/loop.ts";
 import { messageOf } from "../../ai/failure.ts";
 import { textOf } from "../../ai/messages.ts";
+import type { Model } from "../../ai/model.ts";
 import type { CompactionEntry } from "../../log/entries.ts";
 import { AgentHarnessError } from "../errors.ts";
 import type { CompactionReason, CompactionResult } from "../events.ts";
 import type { Operation } from "../operation.ts";
 import { type HarnessState, requireModel } from "../state.ts";
-import { estimateItems, estimateTokens, measureContext } from "../tokens.ts";
+import { estimateItems, estimateTokens, measureContext, promptTokensOf } from "../tokens.ts";
 import { carryOver, narrativeOf, withCarried } from "./carry.ts";
 import { clip, fairShare } from "./clip.ts";
 import {
@@ -56,6 +58,13 @@ function clipFreshResults({ log }: HarnessState, { lastTurnTokens }: CompactionL
 		log.append({ type: "context_edit", targetId: entry.id, replacement: { content: [{ type: "text", text }] } });
 	}
 	return oversized.length > 0;
+}
+
+function largestAccepted({ log }: HarnessState, { provider, id }: Model): number {
+	return log.projection.items.reduce((largest, { message }) => {
+		const isOwnReply = message.role === "assistant" && message.provider === provider && message.model === id;
+		return isOwnReply && !isFailure(message) ? Math.max(largest, promptTokensOf(message.usage)) : largest;
+	}, 0);
 }
 
 async function summarizePrepared(
@@ -147,6 +156,9 @@ export async function compact(
 			? Math.min(model.contextWindow, Math.max(tokensBefore, SMALLEST_WINDOW))
 			: model.contextWindow;
 	const limits = limitsFor(model, state.compaction, overhead, window);
+	// How much less is not known, and there is one try. So the tail is sized by what the server is known to take.
+	if (reason === "overflow")
+		limits.keepRecentTokens = Math.min(limits.keepRecentTokens, Math.floor(largestAccepted(state, model) / 3));
 	const threshold = window - limits.reserveTokens;
 	if (reason === "threshold" && tokensBefore <= threshold) return undefined;
 

@@ -28,6 +28,7 @@ Decisions and their reasons, what failed, and the exact names, paths, commands a
 
 const RESULT_TOKENS = 500;
 const SMALLEST_PART_TOKENS = 200;
+const SMALLEST_SUMMARY_TOKENS = 512;
 
 export interface SummaryJob {
 	source: "compaction" | "branch_summary";
@@ -83,12 +84,11 @@ export async function summarize(
 	job: SummaryJob,
 ): Promise<{ text: string; usage: Usage }> {
 	const model = requireModel(state);
-	const maxTokens = Math.min(model.maxTokens, Math.floor(job.window / 8), 16_384);
+	let maxTokens = Math.min(model.maxTokens, Math.floor(job.window / 8), 16_384);
 	const retries = new Retries(operation, job.source, () => state.retry);
 	const stream = withProviderHooks(state, operation);
 	const options = {
 		...state.streamOptions,
-		maxTokens,
 		reasoning: clampThinkingLevel(model, "off"),
 		cacheRetention: "none",
 		signal: job.signal,
@@ -106,7 +106,7 @@ export async function summarize(
 			`<summary-so-far>\n${soFar}\n</summary-so-far>\nKeep all of this that still holds, and add what follows.\n\n`;
 		const prompt = `${earlier}<transcript>\n${part.join("\n\n")}\n</transcript>\n\n${job.instructions}\n\nUse at most ${words} words.`;
 		const answer = await (
-			await stream(model, { systemPrompt: ROLE, messages: [userMessage(prompt)] }, options)
+			await stream(model, { systemPrompt: ROLE, messages: [userMessage(prompt)] }, { ...options, maxTokens })
 		).result();
 		const reply = rejectIncomplete(answer);
 		usage = addUsage(usage, reply.usage);
@@ -118,6 +118,8 @@ export async function summarize(
 			done += part.length;
 		} else if (reply.errorKind === "overflow" && room > 2 * SMALLEST_PART_TOKENS) {
 			room = Math.min(room, estimateText(prompt)) / 2;
+			maxTokens = Math.min(maxTokens, Math.max(Math.floor(room / 4), SMALLEST_SUMMARY_TOKENS));
+			words = Math.min(words, Math.floor(maxTokens / 3));
 		} else if (!retries.allows(reply) || !(await retries.wait(reply))) {
 			retries.explain(reply);
 			await retries.finish(reply.errorMessage);

@@ -1,0 +1,24 @@
+import type { Usage } from "../ai/messages.ts";
+import type { SessionEntry } from "./entries.ts";
+
+export interface UsageTotals {
+	input: number;
+	output: number;
+	cacheRead: number;
+	cacheWrite: number;
+	cost: number;
+}
+
+/** A file may hold anything where a number is due. */
+export const amount = (value: unknown): number => (Number.isFinite(value) ? (value as number) : 0);
+
+/** Replies, tools, summaries and `usage` entries may all have used a model. */
+export function totalsOf(entries: readonly SessionEntry[]): UsageTotals {
+	const totals = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
+	for (const entry of entries) {
+		const usage = ((entry.type === "message" ? entry.message : entry) as { usage?: Usage } | undefined)?.usage;
+		for (const key of ["input", "output", "cacheRead", "cacheWrite"] as const) totals[key] += amount(usage?.[key]);
+		totals.cost += amount(usage?.cost?.total);
+	}
+	return totals;
+}
