@@ -243,11 +243,11 @@ describe("the summary", () => {
 	test("M9: the user's instructions also apply to the part of a turn before the cut", async () => {
 		const options = { tools: [toolOf("t", () => filler(400))], compaction: { keepRecentTokens: 500 } };
 		const { harness, requests } = setUp(summarising([calling("t"), calling("t"), calling("t"), "done"]), options);
-		let isSplitTurn;
-		harness.on("session_before_compact", ({ preparation }) => void ({ isSplitTurn } = preparation));
+		const seen = vi.fn();
+		harness.on("session_before_compact", seen);
 		await harness.prompt("The task.");
 		await harness.compact("Keep the numbers.");
-		expect(isSplitTurn).toBe(true);
+		expect(seen.mock.calls).toMatchObject([[{ preparation: { isSplitTurn: true } }]]);
 		expect(requests.filter(isSummaryRequest)).toMatchObject([
 			{ text: expect.stringMatching(/The task.*Keep the numbers/s) },
 		]);
