@@ -1,0 +1,318 @@
+import { styledText } from "./ansi.ts";
+import { type Component, Container, CURSOR_MARKER, isFocusable } from "./component.ts";
+import { isImageRow, withoutImageMark } from "./image-rows.ts";
+import { isKeyRelease } from "./keys.ts";
+import { layOver, type Overlay, type OverlayHandle, type OverlayOptions } from "./overlay.ts";
+import { parseReport, type TerminalReport } from "./reports.ts";
+import { type Position, Screen } from "./screen.ts";
+import { Scrollback } from "./scrollback.ts";
+import type { Terminal } from "./terminal.ts";
+import { expandTabs, sliceByColumn, truncateToWidth, visibleWidth } from "./width.ts";
+
+/** May swallow a key, or put another in its place. */
+export type TuiInputListener = (data: string) => { consume?: boolean; data?: string } | undefined;
+
+/** The least time between frames. The answer to a key does not wait for it. */
+const FRAME_MS = 33;
+/** A frame appears at once, and a row that the terminal measures wider than we do cannot wrap. */
+const FRAME_START = "\x1b[?2026h\x1b[?7l";
+const FRAME_END = "\x1b[?7h\x1b[?2026l";
+
+/**
+ * Draws `scrollback`, then its children, then overlays, and gives keys to the component that has the focus.
+ * Of what may still change, the last screenful is shown.
+ */
+export class TUI extends Container {
+	readonly mode = "regular";
+	readonly terminal: Terminal;
+	readonly scrollback = new Scrollback();
+	readonly #screen = new Screen();
+	readonly #inputListeners = new Set<TuiInputListener>();
+	readonly #reportListeners = new Set<(report: TerminalReport) => void>();
+	#overlays: Overlay[] = [];
+	#focus: Component | null = null;
+	/** Has the focus when no overlay does. */
+	#baseFocus: Component | null = null;
+	#showHardwareCursor: boolean;
+	#cursorShown: boolean | undefined;
+	#running = false;
+	#size = { width: 0, height: 0 };
+	/** The finished rows that are still in reach, and whether they are all that were ever written. */
+	#finished: string[] = [];
+	#allInReach = true;
+	#replay = false;
+	#fitted = new Map<string, string>();
+	#lastFrameAt = -Infinity;
+	#timer: NodeJS.Timeout | undefined;
+	#immediate: NodeJS.Immediate | undefined;
+
+	constructor(terminal: Terminal, showHardwareCursor = false) {
+		super();
+		this.terminal = terminal;
+		this.#showHardwareCursor = showHardwareCursor;
+	}
+
+	get running(): boolean {
+		return this.#running;
+	}
+
+	start(): void {
+		if (this.#running) return;
+		this.terminal.start(
+			(data) => this.#receive(data),
+			() => this.#renderSoon(),
+		);
+		this.#running = true;
+		process.on("exit", this.#stopAtExit);
+		this.#renderSoon();
+	}
+
+	/** Gives the terminal back, with the cursor below the finished output. `start` takes it again. */
+	stop(): void {
+		if (!this.#running) return;
+		this.#running = false;
+		this.#cancelFrame();
+		process.off("exit", this.#stopAtExit);
+		const { columns: width, rows: height } = this.terminal;
+		try {
+			const output = this.#adapt(width, height) + this.#screen.draw([...this.#finished, ""], height);
+			this.terminal.write(FRAME_START + output + FRAME_END);
+		} finally {
+			this.#screen.forget();
+			this.#leaveFinished(this.#finished.length);
+			this.#cursorShown = undefined;
+			this.terminal.stop();
+		}
+	}
+
+	readonly #stopAtExit = (): void => this.stop();
+
+	getShowHardwareCursor(): boolean {
+		return this.#showHardwareCursor;
+	}
+
+	setShowHardwareCursor(enabled: boolean): void {
+		this.#showHardwareCursor = enabled;
+		this.requestRender();
+	}
+
+	getFocusedComponent(): Component | null {
+		return this.#focus;
+	}
+
+	setFocus(component: Component | null): void {
+		if (!this.#overlays.some((overlay) => overlay.component === component)) this.#baseFocus = component;
+		if (isFocusable(this.#focus)) this.#focus.focused = false;
+		this.#focus = component;
+		if (isFocusable(component)) component.focused = true;
+		this.requestRender();
+	}
+
+	showOverlay(component: Component, options: OverlayOptions = {}): OverlayHandle {
+		const overlay: Overlay = { component, options, hidden: false };
+		const focus = (): void => {
+			if (!this.#visibleOverlays().includes(overlay)) return;
+			this.#overlays = [...this.#overlays.filter((other) => other !== overlay), overlay];
+			this.setFocus(component);
+		};
+		const setHidden = (hidden: boolean): void => {
+			overlay.hidden = hidden;
+			if (hidden) this.#passFocusOn(overlay);
+			else if (!options.nonCapturing) focus();
+			this.requestRender();
+		};
+		this.#overlays.push(overlay);
+		setHidden(false);
+		return {
+			focus,
+			setHidden,
+			hide: () => this.#remove(overlay),
+			isHidden: () => overlay.hidden,
+			unfocus: (to) => (to ? this.setFocus(to.target) : this.#passFocusOn(overlay)),
+			isFocused: () => this.#focus === component,
+			getBounds: () => (this.#visibleOverlays().includes(overlay) ? overlay.bounds : undefined),
+		};
+	}
+
+	/** Removes the overlay in front. */
+	hideOverlay(): void {
+		const overlay = this.#overlays.at(-1);
+		if (overlay) this.#remove(overlay);
+	}
+
+	hasOverlay(): boolean {
+		return this.#visibleOverlays().length > 0;
+	}
+
+	/** Listeners see a key in the order in which they were added, before the focused component does. */
+	addInputListener(listener: TuiInputListener): () => void {
+		this.#inputListeners.add(listener);
+		return () => this.removeInputListener(listener);
+	}
+
+	removeInputListener(listener: TuiInputListener): void {
+		this.#inputListeners.delete(listener);
+	}
+
+	onReport(listener: (report: TerminalReport) => void): () => void {
+		this.#reportListeners.add(listener);
+		return () => this.#reportListeners.delete(listener);
+	}
+
+	override invalidate(): void {
+		super.invalidate();
+		for (const { component } of this.#overlays) component.invalidate?.();
+	}
+
+	/**
+	 * Writes the blocks of `scrollback` anew, in place of all earlier output. If some of that has left the screen, the
+	 * terminal's scrollback is erased to be rid of it, so call this only when the user has asked for a change.
+	 */
+	replay(): void {
+		this.scrollback.rewind();
+		this.#replay = true;
+		this.requestRender();
+	}
+
+	/** Calls between two frames make one frame. `force` draws it without the usual pause. */
+	requestRender(force = false): void {
+		if (force) this.#renderSoon();
+		else if (this.#running && !this.#timer && !this.#immediate)
+			this.#timer = setTimeout(() => this.renderNow(), Math.max(0, this.#lastFrameAt + FRAME_MS - performance.now()));
+	}
+
+	renderNow(): void {
+		this.#cancelFrame();
+		if (!this.#running) return;
+		this.#lastFrameAt = performance.now();
+		const { columns: width, rows: height } = this.terminal;
+		const fresh = this.scrollback.takeFinished(width).map((row) => fitRow(row, width));
+		const children = this.render(width).slice(-height);
+		const live = [...this.scrollback.renderWaiting(width, height - children.length), ...children];
+
+		let output = this.#adapt(width, height);
+		this.#finished = this.#finished.concat(fresh);
+		const picture = this.#finished.concat(this.#fitAll(live, width));
+		const overlays = this.#visibleOverlays();
+		while (overlays.length > 0 && picture.length < height) picture.push("");
+		for (const overlay of overlays) layOver(picture, overlay, width, height);
+		if (overlays.length > 0)
+			picture.splice(-height, height, ...picture.slice(-height).map((row) => fitRow(row, width)));
+
+		const cursor = this.#takeCursor(picture, height);
+		output += this.#screen.draw(picture, height, cursor);
+		this.#leaveFinished(picture.length - height);
+		const showCursor = this.#showHardwareCursor && cursor !== undefined;
+		if (showCursor !== this.#cursorShown) output += showCursor ? "\x1b[?25h" : "\x1b[?25l";
+		this.#cursorShown = showCursor;
+		if (output) this.terminal.write(FRAME_START + output + FRAME_END);
+		this.terminal.reportKeyReleases?.(this.#focus?.wantsKeyRelease === true);
+	}
+
+	/** Prepares the screen for a new size or a replay. */
+	#adapt(width: number, height: number): string {
+		let output = "";
+		if (width !== this.#size.width || height !== this.#size.height) {
+			// Finished rows are the terminal's to rearrange. All others, and those under an overlay, are drawn again.
+			const covered = this.#finished.findIndex((row, index) => row !== this.#screen.rows[index]);
+			const intact = covered < 0 ? this.#finished.length : covered;
+			if (this.#screen.rows.length > 0)
+				output = this.#screen.releaseResized(intact, width, this.terminal.reflow ?? "wrap");
+			this.#leaveFinished(intact);
+			this.#finished = this.#finished.map((row) => fitRow(row, width));
+			this.#fitted.clear();
+			this.#size = { width, height };
+		}
+		if (this.#replay) {
+			if (!this.#allInReach) {
+				output = "\x1b[H\x1b[2J\x1b[3J";
+				this.#screen.forget();
+			}
+			this.#finished = [];
+			this.#allInReach = true;
+			this.#replay = false;
+		}
+		return output;
+	}
+
+	#leaveFinished(count: number): void {
+		if (count <= 0 || this.#finished.length === 0) return;
+		this.#finished = this.#finished.slice(count);
+		this.#allInReach = false;
+	}
+
+	/** Most rows are those of the frame before, and are not measured again. */
+	#fitAll(rows: string[], width: number): string[] {
+		const known = this.#fitted;
+		this.#fitted = new Map(rows.map((row) => [row, known.get(row) ?? fitRow(row, width)]));
+		return rows.map((row) => this.#fitted.get(row) as string);
+	}
+
+	#takeCursor(picture: string[], height: number): Position | undefined {
+		let cursor: Position | undefined;
+		for (let row = Math.max(0, picture.length - height); row < picture.length; row++) {
+			if (!picture[row]?.includes(CURSOR_MARKER)) continue;
+			const [before = "", ...rest] = (picture[row] as string).split(CURSOR_MARKER);
+			const after = rest.join("");
+			picture[row] = before + (this.#showHardwareCursor ? after.replace(/^\x1b\[7m/, "") : after);
+			cursor = { row, column: Math.min(visibleWidth(before), this.#size.width - 1) };
+		}
+		return cursor;
+	}
+
+	#renderSoon(): void {
+		if (this.#running) this.#immediate ??= setImmediate(() => this.renderNow());
+	}
+
+	#cancelFrame(): void {
+		clearTimeout(this.#timer);
+		clearImmediate(this.#immediate);
+		this.#timer = this.#immediate = undefined;
+	}
+
+	#receive(input: string): void {
+		const report = parseReport(input);
+		if (report) {
+			for (const listener of this.#reportListeners) listener(report);
+			return;
+		}
+		this.#renderSoon();
+		let data = input;
+		for (const listener of this.#inputListeners) {
+			const result = listener(data);
+			if (result?.consume) return;
+			data = result?.data ?? data;
+		}
+		const holder = this.#overlays.find((overlay) => overlay.component === this.#focus);
+		if (holder && !this.#visibleOverlays().includes(holder)) this.#passFocusOn(holder);
+		if (data && (!isKeyRelease(data) || this.#focus?.wantsKeyRelease)) this.#focus?.handleInput?.(data);
+	}
+
+	#visibleOverlays(): Overlay[] {
+		const { columns, rows } = this.terminal;
+		return this.#overlays.filter(({ hidden, options }) => !hidden && options.visible?.(columns, rows) !== false);
+	}
+
+	#passFocusOn(from: Overlay): void {
+		if (this.#focus !== from.component) return;
+		const next = this.#visibleOverlays().findLast((overlay) => overlay !== from && !overlay.options.nonCapturing);
+		this.setFocus(next?.component ?? this.#baseFocus);
+	}
+
+	#remove(overlay: Overlay): void {
+		this.#passFocusOn(overlay);
+		this.#overlays = this.#overlays.filter((other) => other !== overlay);
+		this.requestRender();
+	}
+}
+
+/** Whatever a component returns, this is one row that fits, and holds no sequence but styles and links. */
+function fitRow(row: string, width: number): string {
+	if (isImageRow(row)) return withoutImageMark(row);
+	const safe = row
+		.split(CURSOR_MARKER)
+		.map((part) => styledText(expandTabs(part).replaceAll("\n", " ")))
+		.join(CURSOR_MARKER);
+	// Slicing also closes a link that was left open.
+	return safe.includes("\x1b]") ? sliceByColumn(safe, 0, width) : truncateToWidth(safe, width, "");
+}
