@@ -13,7 +13,9 @@ export interface AgentToolResult<TDetails = unknown> {
 }
 
 /** The arguments that a schema describes. Write a plain JSON Schema `as const`, or use TypeBox. */
-export type ToolArguments<TParameters extends object> = object extends TParameters ? unknown : Static<TParameters>;
+export type ToolArguments<TParameters extends object> = [keyof TParameters] extends [never]
+	? unknown
+	: Static<TParameters>;
 
 export interface AgentTool<TParameters extends object = object, TDetails = unknown> extends Tool<TParameters> {
 	label?: string;

@@ -10,13 +10,11 @@ import { type AssistantMessage, type ToolCall, type ToolResultMessage, textOf } 
 import type { Model } from "../ai/model.ts";
 import { OWN } from "../log/entries.ts";
 import { convertToLlm } from "../log/messages.ts";
-import { compact } from "./compaction/compact.ts";
-import { AgentHarnessError } from "./errors.ts";
 import type { BoundaryResult, RunOutcome } from "./events.ts";
 import type { Operation } from "./operation.ts";
 import { awaitsReply, refuseUnsafe } from "./recovery.ts";
+import { Remedies } from "./remedies.ts";
 import { suspectCutPrompt, withOutputLimit, withProviderHooks } from "./request.ts";
-import { canPass, Retries } from "./retry.ts";
 import { type HarnessState, recordSettings, requireModel, type TurnSnapshot, takeSnapshot } from "./state.ts";
 import { estimateOverhead, measureContext } from "./tokens.ts";
 import { bindTool, toolSlots } from "./tool-slots.ts";
@@ -33,30 +31,27 @@ export class Run {
 	readonly #state: HarnessState;
 	readonly #operation: Operation;
 	readonly #host: RunHost;
-	readonly #retries: Retries;
-	readonly #exhausted: Model[] = [];
+	readonly #remedies: Remedies;
 	#turn!: TurnSnapshot;
 	#reply: AssistantMessage | undefined;
 	/** Logged, and still to be told of, in the next turn. */
 	#input: AgentMessage[] = [];
 	#told: AgentMessage[] = [];
 	#askedToContinue = false;
-	#overflowed = false;
-	#compactionFailed = false;
 	#warnedOfCut = false;
 
 	constructor(state: HarnessState, operation: Operation, host: RunHost) {
 		this.#state = state;
 		this.#operation = operation;
 		this.#host = host;
-		this.#retries = new Retries(operation, "turn", () => state.retry);
+		this.#remedies = new Remedies(state, operation, host.setModel);
 	}
 
 	/** Rejects only before `onAccepted`, which is called once the message is in the log. */
 	async prompt(message: AgentMessage, onAccepted?: () => void): Promise<AssistantMessage> {
 		const { journal, log } = this.#state;
 		await this.#mend();
-		await this.#compactIfFull();
+		await this.#remedies.compactIfFull(this.#turn);
 		const prompt = "content" in message ? textOf(message.content) : "";
 		const start = await this.#operation.ask({
 			type: "before_agent_start",
@@ -148,8 +143,8 @@ export class Run {
 			thinkingLevel: this.#turn.thinkingLevel,
 			convertToLlm,
 			stream: (model, request, options) => {
-				const { streamOptions, sessionId } = this.#turn;
-				const { tokens } = measureContext(log.projection.items, this.#overhead());
+				const { streamOptions, sessionId, systemPrompt, activeTools } = this.#turn;
+				const { tokens } = measureContext(log.projection.items, estimateOverhead(systemPrompt, activeTools));
 				return stream(model, request, withOutputLimit({ sessionId, ...streamOptions, ...options }, model, tokens));
 			},
 			transformContext: async () => {
@@ -179,42 +174,14 @@ export class Run {
 	async #goesOn(): Promise<boolean> {
 		const { journal, steeringMode } = this.#state;
 		const { signal } = this.#operation;
-		if (!signal.aborted && (await this.#recovers(this.#reply as AssistantMessage))) {
+		if (!signal.aborted && (await this.#remedies.cure(this.#reply as AssistantMessage, this.#turn))) {
 			this.#take(journal.deliver("steer", steeringMode));
 			return true;
 		}
-		await this.#retries.finish(this.#reply?.errorMessage);
+		await this.#remedies.retries.finish(this.#reply?.errorMessage);
 		if (!signal.aborted && this.#takeQueued()) return true;
 		this.#applyBoundary(await this.#operation.ask({ type: "before_settle", outcome: this.#outcome() }));
 		return !signal.aborted && this.#askedToContinue;
-	}
-
-	/** Tries what may cure a failed request: waiting, a smaller context, another model. */
-	async #recovers(reply: AssistantMessage): Promise<boolean> {
-		if (this.#retries.allows(reply)) return this.#retries.wait(reply);
-		if (this.#mayCompactFor(reply)) {
-			this.#overflowed = true;
-			return this.#compact("overflow");
-		}
-		if (reply.errorKind !== "quota" && !canPass(reply)) return false;
-		await this.#retries.finish(reply.errorMessage);
-		this.#exhausted.push(this.#turn.model);
-		const next = await this.#operation.ask({
-			type: "model_exhausted",
-			model: this.#turn.model,
-			reply,
-			tried: this.#exhausted,
-		});
-		const model = next?.model;
-		// Going back to a spent model would repeat its request without a pause, for ever.
-		if (!model || this.#exhausted.some(({ provider, id }) => provider === model.provider && id === model.id))
-			return false;
-		this.#host.setModel(model);
-		return true;
-	}
-
-	#mayCompactFor(reply: AssistantMessage): boolean {
-		return reply.errorKind === "overflow" && this.#state.compaction.enabled && !this.#overflowed;
 	}
 
 	/** Completes what an earlier run left open. */
@@ -244,29 +211,10 @@ export class Run {
 
 	async #prepareTurn(): Promise<AgentContext> {
 		this.#askedToContinue = false;
-		await this.#compactIfFull();
+		await this.#remedies.compactIfFull(this.#turn);
 		this.#state.journal.writeHeldBack();
 		this.#turn = await takeSnapshot(this.#state, this.systemPrompt);
 		return this.#context();
-	}
-
-	async #compactIfFull(): Promise<void> {
-		this.#state.journal.writeHeldBack();
-		if (this.#state.compaction.enabled && !this.#compactionFailed && !this.#operation.signal.aborted)
-			await this.#compact("threshold");
-	}
-
-	/** After a failure the request is tried as it is, since it may still fit. `compaction_end` has told of the cause. */
-	async #compact(reason: "threshold" | "overflow"): Promise<boolean> {
-		try {
-			const made = await compact(this.#state, this.#operation, { reason, overhead: this.#overhead() });
-			this.#compactionFailed = false;
-			return made !== undefined;
-		} catch (error) {
-			if (!(error instanceof AgentHarnessError)) throw error;
-			this.#compactionFailed = true;
-			return false;
-		}
 	}
 
 	async #handle(event: AgentEvent): Promise<void> {
@@ -274,7 +222,7 @@ export class Run {
 		if (event.type === "message_end") return this.#endMessage(event.message);
 		if (event.type === "agent_end") {
 			const reply = this.#reply as AssistantMessage;
-			const willRetry = !operation.signal.aborted && this.#retries.allows(reply);
+			const willRetry = !operation.signal.aborted && this.#remedies.retries.allows(reply);
 			await operation.emit({ type: "agent_end", messages: [...this.#told.splice(0), ...event.messages], willRetry });
 			return this.#savePoint();
 		}
@@ -300,7 +248,7 @@ export class Run {
 	async #endMessage(message: AgentMessage): Promise<void> {
 		const { journal, log, notifier } = this.#state;
 		const { signal } = this.#operation;
-		if (message.role === "assistant") this.#retries.explain(message);
+		if (message.role === "assistant") this.#remedies.retries.explain(message);
 		const changed = (await notifier.hooks.run({ type: "message_end", message }, signal))?.message;
 		const replacement = changed?.role === message.role ? changed : undefined;
 		const targetId = journal.entryIdOf(message);
@@ -320,8 +268,7 @@ export class Run {
 	}
 
 	async #noteSuccess(reply: AssistantMessage): Promise<void> {
-		this.#overflowed = false;
-		await this.#retries.finish();
+		await this.#remedies.noteSuccess();
 		const warning =
 			!this.#warnedOfCut &&
 			!this.#state.notifier.hooks.has("context") &&
@@ -360,10 +307,6 @@ export class Run {
 	#context(): AgentContext {
 		const { systemPrompt, messages, activeTools, toolContext } = this.#turn;
 		return { systemPrompt, messages, tools: activeTools.map((tool) => bindTool(tool, toolContext)) };
-	}
-
-	#overhead(): number {
-		return estimateOverhead(this.#turn.systemPrompt, this.#turn.activeTools);
 	}
 
 	#outcome(): RunOutcome {

@@ -1,0 +1,73 @@
+import type { AssistantMessage } from "../ai/messages.ts";
+import type { Model } from "../ai/model.ts";
+import { compact } from "./compaction/compact.ts";
+import { AgentHarnessError } from "./errors.ts";
+import type { Operation } from "./operation.ts";
+import { canPass, Retries } from "./retry.ts";
+import type { HarnessState, TurnSnapshot } from "./state.ts";
+import { estimateOverhead } from "./tokens.ts";
+
+/** What one run does so that its requests get through: it waits, makes the context smaller, or changes the model. */
+export class Remedies {
+	readonly retries: Retries;
+	readonly #state: HarnessState;
+	readonly #operation: Operation;
+	readonly #setModel: (model: Model) => void;
+	readonly #exhausted: Model[] = [];
+	#overflowed = false;
+	#compactionFailed = false;
+
+	constructor(state: HarnessState, operation: Operation, setModel: (model: Model) => void) {
+		this.retries = new Retries(operation, "turn", () => state.retry);
+		this.#state = state;
+		this.#operation = operation;
+		this.#setModel = setModel;
+	}
+
+	async compactIfFull(turn: TurnSnapshot): Promise<void> {
+		this.#state.journal.writeHeldBack();
+		if (this.#state.compaction.enabled && !this.#compactionFailed && !this.#operation.signal.aborted)
+			await this.#compact("threshold", turn);
+	}
+
+	/** True if the request that gave this reply is worth another try. */
+	async cure(reply: AssistantMessage, turn: TurnSnapshot): Promise<boolean> {
+		if (this.retries.allows(reply)) return this.retries.wait(reply);
+		if (reply.errorKind === "overflow" && this.#state.compaction.enabled && !this.#overflowed) {
+			this.#overflowed = true;
+			return this.#compact("overflow", turn);
+		}
+		return (reply.errorKind === "quota" || canPass(reply)) && this.#changeModel(reply, turn.model);
+	}
+
+	/** The next failure gets all its retries, and its one compaction. */
+	noteSuccess(): Promise<void> {
+		this.#overflowed = false;
+		return this.retries.finish();
+	}
+
+	async #changeModel(reply: AssistantMessage, spent: Model): Promise<boolean> {
+		await this.retries.finish(reply.errorMessage);
+		const tried = this.#exhausted;
+		tried.push(spent);
+		const { model } = (await this.#operation.ask({ type: "model_exhausted", model: spent, reply, tried })) ?? {};
+		// Going back to a spent model would repeat its request without a pause, for ever.
+		if (!model || tried.some(({ provider, id }) => provider === model.provider && id === model.id)) return false;
+		this.#setModel(model);
+		return true;
+	}
+
+	/** After a failure the request is tried as it is, since it may still fit. `compaction_end` has told of the cause. */
+	async #compact(reason: "threshold" | "overflow", { systemPrompt, activeTools }: TurnSnapshot): Promise<boolean> {
+		try {
+			const overhead = estimateOverhead(systemPrompt, activeTools);
+			const made = await compact(this.#state, this.#operation, { reason, overhead });
+			this.#compactionFailed = false;
+			return made !== undefined;
+		} catch (error) {
+			if (!(error instanceof AgentHarnessError)) throw error;
+			this.#compactionFailed = true;
+			return false;
+		}
+	}
+}
