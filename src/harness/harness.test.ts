@@ -199,6 +199,15 @@ describe("queues", () => {
 		expect(eventsOf("settled")).toHaveLength(1);
 	});
 
+	test("steering keeps its place in time: before a later prompt, and after an earlier one", async () => {
+		const { harness, requests } = setUp(["r"]);
+		harness.steer("before");
+		const run = harness.prompt("go");
+		harness.steer("after");
+		await run;
+		expect(requests.at(-1).text).toBe("before\ngo\nr\nafter");
+	});
+
 	test("can be cleared", async () => {
 		const { harness, requests } = setUp(["r"]);
 		harness.steer("s");

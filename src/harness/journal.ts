@@ -1,7 +1,7 @@
 import type { QueueMode } from "../agent/config.ts";
 import type { AgentMessage } from "../agent/events.ts";
 import { messageOf } from "../ai/failure.ts";
-import type { QueueKind } from "../log/annotations.ts";
+import type { QueuedInput, QueueKind } from "../log/annotations.ts";
 import { draftOf, type EntryDraft, OWN } from "../log/entries.ts";
 import type { SessionManager } from "../log/session-manager.ts";
 import { SessionError } from "../log/storage.ts";
@@ -77,9 +77,14 @@ export class Journal {
 	/** Moves input from a queue into the transcript, and returns it. */
 	deliver(kind: QueueKind, mode: QueueMode = "all"): AgentMessage[] {
 		const waiting = this.#log.getQueuedInput().filter((input) => input.kind === kind);
-		const due = mode === "all" ? waiting : waiting.slice(0, 1);
+		return this.deliverThese(mode === "all" ? waiting : waiting.slice(0, 1));
+	}
+
+	/** The same for chosen input, as far as it still waits. */
+	deliverThese(chosen: readonly QueuedInput[]): AgentMessage[] {
+		const due = this.#log.getQueuedInput().filter((input) => chosen.includes(input));
 		for (const { id, message } of due) this.record(message, id);
-		if (due.length && kind !== "afterRun") this.#announceQueues();
+		if (due.some(({ kind }) => kind !== "afterRun")) this.#announceQueues();
 		return due.map(({ message }) => message);
 	}
 

@@ -50,6 +50,8 @@ export class Run {
 	/** Rejects only before `onAccepted`, which is called once the message is in the log. */
 	async prompt(message: AgentMessage, onAccepted?: () => void): Promise<AssistantMessage> {
 		const { journal, log } = this.#state;
+		// Steering that an earlier run left goes before the prompt. What comes from now on follows it.
+		const leftOver = log.getQueuedInput().filter(({ kind }) => kind === "steer");
 		await this.#mend();
 		await this.#remedies.compactIfFull(this.#turn);
 		const prompt = "content" in message ? textOf(message.content) : "";
@@ -61,7 +63,7 @@ export class Run {
 		});
 		this.systemPrompt = start?.systemPrompt;
 		journal.writeHeldBack();
-		this.#take(journal.deliver("steer", this.#state.steeringMode));
+		this.#take(journal.deliverThese(leftOver));
 		// Only its passing through a queue tells that a message which is not the user's awaits a reply.
 		journal.record(
 			message,
@@ -120,6 +122,7 @@ export class Run {
 				journal.deliver("afterRun");
 				await log.sync();
 			} while (!this.#operation.signal.aborted && this.#takeQueued());
+			journal.deliver("afterRun");
 		} catch (error) {
 			const why = { aborted: this.#operation.signal.aborted, message: messageOf(error) };
 			this.#reply = failedReply(requireModel(this.#state), why);

@@ -136,6 +136,18 @@ describe("damage", () => {
 		expect(() => session.appendMessage(user(huge))).toThrow(/limit of 64 MiB/);
 	});
 
+	test("a file that is deleted while open comes back whole; one that is replaced is not written to in vain", () => {
+		const { folder, path, open } = setUp(sound);
+		const session = open();
+		fs.rmSync(folder, { recursive: true });
+		session.appendMessage(user("new"));
+		expect(said(open({ readOnly: true }))).toEqual([...HISTORY, "new"]);
+		expect(open).toThrow(/in use/);
+		fs.rmSync(path);
+		fs.writeFileSync(path, sound);
+		expect(() => session.appendMessage(user("lost"))).toThrow(/another process has put a file there/);
+	});
+
 	test("P3: a full disk is a clear error, and the next entry's parent is on disk", () => {
 		const { path, open } = setUp(sound);
 		const code = `const say = (content) => session.appendMessage({ role: "user", content });

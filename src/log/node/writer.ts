@@ -35,6 +35,16 @@ async function syncFolder(folder: string): Promise<void> {
 	if (fd !== undefined) closeSync(fd);
 }
 
+function* contentOf(fd: number): Generator<Buffer> {
+	const buffer = Buffer.allocUnsafe(1024 * 1024);
+	for (let position = 0; ; ) {
+		const length = readSync(fd, buffer, 0, buffer.length, position);
+		if (!length) return;
+		yield buffer.subarray(0, length);
+		position += length;
+	}
+}
+
 export class JsonlWriter implements SessionWriter {
 	readonly location: string;
 	#fd: number | undefined;
@@ -64,7 +74,8 @@ export class JsonlWriter implements SessionWriter {
 			if (lines.some((line) => line.length > MAX_LINE_BYTES / 3 && Buffer.byteLength(line) > MAX_LINE_BYTES)) {
 				throw new SessionError("invalid", "An entry cannot be logged: it is over the limit of 64 MiB for one line.");
 			}
-			if (this.#fd === undefined) this.#create(lines);
+			if (this.#fd !== undefined && !fstatSync(this.#fd).nlink) this.#restore(this.#fd);
+			if (this.#fd === undefined) this.#create(lines.map((line) => `${line}\n`));
 			else this.#extend(this.#fd, lines);
 			this.#dirty = true;
 		});
@@ -107,16 +118,16 @@ export class JsonlWriter implements SessionWriter {
 	}
 
 	/** The file appears whole or not at all. */
-	#create(lines: readonly string[]): void {
+	#create(pieces: Iterable<string | Buffer>): void {
 		const folder = dirname(this.location);
 		mkdirSync(folder, { recursive: true, mode: 0o700 });
 		this.#lock(join(realpathSync(folder), basename(this.location)));
-		if (existsSync(this.location)) throw new Error("another process has made that file");
+		if (existsSync(this.location)) throw new Error("another process has put a file there");
 		const draft = `${this.location}.tmp`;
 		rmSync(draft, { force: true });
 		const fd = openSync(draft, "a+", 0o600);
 		try {
-			for (const line of lines) writeFileSync(fd, `${line}\n`);
+			for (const piece of pieces) writeFileSync(fd, piece);
 			renameSync(draft, this.location);
 		} catch (error) {
 			closeSync(fd);
@@ -125,6 +136,15 @@ export class JsonlWriter implements SessionWriter {
 		}
 		this.#fd = fd;
 		this.#isNew = true;
+	}
+
+	/** The file was deleted while it was open, as by `git clean`. What is appended to it now would reach nobody. */
+	#restore(deleted: number): void {
+		this.#release?.();
+		this.#release = undefined;
+		this.#create(contentOf(deleted));
+		const closeDeleted = (): void => closeSync(deleted);
+		this.#synced.then(closeDeleted, closeDeleted);
 	}
 
 	#extend(fd: number, lines: readonly string[]): void {
