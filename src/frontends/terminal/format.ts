@@ -1,0 +1,58 @@
+// Numbers, times and paths, as short as a status line needs them.
+import { homedir } from "node:os";
+import { sep } from "node:path";
+import { visibleWidth } from "../../tui/width.ts";
+import { dim } from "./theme/theme.ts";
+
+export function counted(count: number, noun: string): string {
+	return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function shortNumber(count: number): string {
+	if (count < 1000) return String(count);
+	const [value, unit] = count < 999_500 ? [count / 1000, "k"] : [count / 1e6, "M"];
+	return `${Number(value.toFixed(value < 10 ? 1 : 0))}${unit}`;
+}
+
+export function duration(ms: number): string {
+	const seconds = Math.round(ms / 1000);
+	return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+}
+
+export function age(since: Date): string {
+	const minutes = Math.floor((Date.now() - since.getTime()) / 60_000);
+	if (minutes < 60) return minutes < 1 ? "now" : `${minutes}m ago`;
+	return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / 1440)}d ago`;
+}
+
+/** Relative to `cwd` if it lies in it, else with `~` for the home folder. */
+export function shortPath(path: string, cwd?: string): string {
+	if (cwd && path.startsWith(cwd + sep)) return path.slice(cwd.length + 1);
+	return (path + sep).startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path;
+}
+
+type Part = string | false | 0 | undefined;
+
+export function dotted(...parts: Part[]): string {
+	return parts.filter(Boolean).join(dim(" · "));
+}
+
+/** As `dotted`, on as many rows as it takes to keep each part whole. */
+export function dottedRows(parts: Part[], width: number): string[] {
+	const rows: string[] = [];
+	for (const part of parts) {
+		if (!part) continue;
+		const joined = dotted(rows.at(-1), part);
+		if (rows.length > 0 && visibleWidth(joined) <= width) rows[rows.length - 1] = joined;
+		else rows.push(part);
+	}
+	return rows;
+}
+
+/** For text that the user must judge, such as a command: a control character is shown, so that it can hide nothing. */
+export function withVisibleControls(text: string): string {
+	return text
+		.replace(/\x1b\[[\d;]*m|\r(?=\n)/g, "")
+		.replace(/[\0-\x08\x0b-\x1f]/g, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)))
+		.replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, "\ufffd");
+}
