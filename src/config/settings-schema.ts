@@ -1,0 +1,118 @@
+// Every key of settings.json. schemas/settings.schema.json is made from this.
+import { THINKING_LEVELS } from "../ai/model.ts";
+import { about, anything, count, either, type Field, flag, group, listOf, mapOf, oneOf, text, type ValueOf } from "./fields.ts";
+
+export const NO_EFFECT = "A setting of Pi's that has no effect in Reins.";
+const unused: Field<unknown> = about(anything, NO_EFFECT);
+
+const texts = listOf(text);
+const level = oneOf(THINKING_LEVELS);
+const queueMode = oneOf(["one-at-a-time", "all"]);
+const paths = (what: string): Field<string[]> =>
+	about(texts, `More ${what}: files, folders or globs. "!glob" and "-path" leave some out; "+path" keeps one in.`);
+const tokenLimits = {
+	reserveTokens: about(count, "Compact when fewer tokens than this are free.", 16384),
+	keepRecentTokens: about(count, "How much of the end of the conversation stays word for word.", 20000),
+};
+
+const FIELDS = {
+	defaultProvider: about(text, "The provider of defaultModel."),
+	defaultModel: about(text, "The model of a new session."),
+	defaultThinkingLevel: about(level, "The thinking level of a new session.", "medium"),
+	modelThinkingLevels: about(mapOf(level), "A thinking level for each provider/id, in place of the default."),
+	thinkingBudgets: about(
+		group({ minimal: count, low: count, medium: count, high: count, xhigh: count, max: count }),
+		"Tokens for each level, where a provider takes a budget.",
+	),
+	enabledModels: about(texts, "The models to cycle through: names or globs."),
+	fallbackModels: about(texts, "The models that take over, in order, when quota is spent or retries run out."),
+	localServers: about(
+		mapOf(either(text, oneOf([false]))),
+		"Another address for ollama, lmstudio, llama.cpp or vllm, or false to leave it alone.",
+	),
+
+	steeringMode: about(queueMode, "How many steering messages join each turn.", "one-at-a-time"),
+	followUpMode: about(queueMode, "How many follow-ups join when a run would end.", "one-at-a-time"),
+	defaultTools: about(texts, 'The tools that are on. "+name" and "-name" change the list.', ["read", "bash", "edit", "write"]),
+	defaultProjectTrust: about(oneOf(["ask", "always", "never"]), "For a folder with no saved answer.", "ask"),
+	sessionDir: about(text, "The folder for session files."),
+	shellPath: about(text, "The shell that runs commands."),
+	shellCommandPrefix: about(text, "Shell code that runs before each command."),
+	shellTimeoutSeconds: about({ ...count, minimum: 1 }, "For a command whose call names no time.", 600),
+	limits: group({
+		inputMiB: about({ ...count, minimum: 1, maximum: 256 }, "The most of piped input, or of one attachment.", 32),
+		editMiB: about({ ...count, minimum: 1, maximum: 256 }, "The largest file that edit opens.", 64),
+	}),
+
+	compaction: group({
+		enabled: about(flag, "Summarise the conversation when the context is nearly full.", true),
+		...tokenLimits,
+		modelOverrides: about(mapOf(group(tokenLimits)), "The two limits, for each provider/id."),
+	}),
+	branchSummary: group({ reserveTokens: unused, skipPrompt: unused }),
+	images: group({
+		autoResize: about(flag, "Shrink images to what the provider takes.", true),
+		blockImages: about(flag, "Send no image to any model.", false),
+	}),
+
+	retry: group({
+		enabled: about(flag, "Repeat a request that failed for a passing reason.", true),
+		maxRetries: about(count, "How often.", 3),
+		baseDelayMs: about(count, "The first wait. It doubles each time.", 2000),
+		maxAgentDelayMs: about(count, "The longest that the wait grows.", 60000),
+		provider: group({
+			maxRetryDelayMs: about(count, "A server that asks for a longer wait ends the run. 0 accepts any.", 60000),
+			timeoutMs: unused,
+			maxRetries: unused,
+		}),
+	}),
+	httpProxy: about(text, "A proxy, for when HTTP_PROXY and HTTPS_PROXY are not set."),
+	httpIdleTimeoutMs: about(count, "Silence after which a request fails. 0 waits for ever.", 300000),
+
+	extensions: paths("extensions"),
+	skills: paths("skills"),
+	prompts: paths("prompt templates"),
+	themes: paths("themes"),
+	enableSkillCommands: about(flag, "List each skill as the command /skill:name.", true),
+	packages: unused,
+	npmCommand: unused,
+
+	theme: unused,
+	quietStartup: unused,
+	hideThinkingBlock: unused,
+	externalEditor: unused,
+	doubleEscapeAction: unused,
+	treeFilterMode: unused,
+	editorPaddingX: unused,
+	outputPad: unused,
+	autocompleteMaxVisible: unused,
+	showHardwareCursor: unused,
+	terminal: unused,
+	markdown: unused,
+
+	cacheWarming: unused,
+	codemode: unused,
+	transport: unused,
+	websocketConnectTimeoutMs: unused,
+	tuiMode: unused,
+	fullscreenExitOutput: unused,
+	fullscreenScrollbar: unused,
+	fullscreenCopyOnSelect: unused,
+	fullscreenWheelScrollLines: unused,
+	notices: unused,
+	warnings: unused,
+	collapseChangelog: unused,
+	lastChangelogVersion: unused,
+	enableAnalytics: unused,
+	sessionShareDestination: unused,
+	selfUpdateCommand: unused,
+};
+
+export const SETTINGS_SCHEMA = group(FIELDS);
+export type Settings = ValueOf<typeof SETTINGS_SCHEMA>;
+
+/** A project cannot set these: they decide what is trusted, or where keys are sent. */
+export const USER_ONLY: readonly (keyof Settings)[] = ["defaultProjectTrust", "httpProxy", "localServers"];
+
+/** The user's and the project's entries both count. Of any other list, the project's replaces the user's. */
+export const LISTS_THAT_ADD_UP: readonly string[] = ["extensions", "skills", "prompts", "themes", "packages"];

@@ -1,0 +1,184 @@
+// The object that an extension's default export is called with.
+import type { Awaitable, Optional } from "../agent/config.ts";
+import type { AgentTool, AgentToolResult, ToolArguments } from "../agent/tool.ts";
+import type { Model, ThinkingLevel } from "../ai/model.ts";
+import type { ProviderConfig } from "../config/models/provider-config.ts";
+import type { SettingsScope } from "../config/settings.ts";
+import type { Settings } from "../config/settings-schema.ts";
+import type { Named } from "../harness/hooks.ts";
+import type { CustomEntry, UsageEntry } from "../log/entries.ts";
+import type { CustomMessage } from "../log/messages.ts";
+import type {
+	CustomMessageInput,
+	ExtensionCommandContext,
+	ExtensionContext,
+	ExtensionToolContext,
+	ProjectTrustContext,
+	SendMessageOptions,
+	SendUserMessageOptions,
+	SourceInfo,
+	UserContent,
+} from "./context.ts";
+import type { ExtensionEvent, ExtensionEventResultMap, McpServerRegistration } from "./events.ts";
+import type { Component, Theme } from "./ui.ts";
+
+export interface ToolNamespace {
+	name: string;
+	description?: string;
+}
+
+export interface ToolRenderers<TArgs = unknown, TDetails = unknown> {
+	/** `self`: the renderers draw their own frame. */
+	renderShell?: "default" | "self";
+	renderCall?(args: TArgs, theme: Theme, context: unknown): Component;
+	renderResult?(result: AgentToolResult<TDetails>, options: { expanded: boolean; isPartial: boolean }, theme: Theme, context: unknown): Component;
+}
+
+export interface ToolDefinition<TParameters extends object = object, TDetails = unknown>
+	extends Omit<AgentTool<TParameters, TDetails>, "execute">,
+		ToolRenderers<ToolArguments<TParameters>, TDetails> {
+	/** One line for the list of tools in the system prompt. */
+	promptSnippet?: string;
+	/** Lines for the guidelines of the system prompt, while the tool is active. */
+	promptGuidelines?: string[];
+	/** False: the tool is off until something names it. */
+	defaultActive?: boolean;
+	/** `codemode` and `deferred` are off until something names them. `hidden` withdraws a tool. */
+	exposure?: "direct" | "model-only" | "codemode" | "deferred" | "hidden";
+	namespace?: ToolNamespace;
+	/** As in MCP: hints that nothing checks. */
+	annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean; idempotentHint?: boolean; openWorldHint?: boolean };
+	outputSchema?: object;
+	execute(
+		toolCallId: string,
+		args: ToolArguments<TParameters>,
+		signal: AbortSignal | undefined,
+		onUpdate: ((partial: AgentToolResult<TDetails>) => void) | undefined,
+		ctx: ExtensionToolContext,
+	): Promise<AgentToolResult<TDetails>>;
+}
+
+export type ToolInfo = Pick<
+	ToolDefinition,
+	"name" | "description" | "parameters" | "promptGuidelines" | "exposure" | "namespace" | "annotations" | "outputSchema"
+> & { sourceInfo: SourceInfo };
+
+export interface Completion {
+	value: string;
+	label: string;
+	description?: string;
+}
+
+export interface CommandDefinition {
+	description?: string;
+	argumentHint?: string;
+	getArgumentCompletions?(prefix: string): Awaitable<Completion[] | null>;
+	handler(args: string, ctx: ExtensionCommandContext): unknown;
+}
+
+export interface SlashCommandInfo extends Omit<CommandDefinition, "handler"> {
+	name: string;
+	source: "builtin" | "extension" | "prompt" | "skill";
+	sourceInfo: SourceInfo;
+}
+
+export interface ShortcutDefinition {
+	description?: string;
+	handler(ctx: ExtensionContext): unknown;
+}
+
+export interface FlagDefinition {
+	description?: string;
+	type: "boolean" | "string";
+	default?: boolean | string;
+}
+
+export type Renderer<TItem> = (item: TItem, options: { expanded: boolean }, theme: Theme) => Component | undefined;
+export type ToolRendererResolver = (toolName: string, next: () => ToolRenderers | undefined) => ToolRenderers | undefined;
+export type MarkdownTransformer = (markdown: string, context: { messageType: string; isStreaming: boolean; availableWidth: number }) => string;
+
+export interface ExecOptions {
+	cwd?: string;
+	signal?: AbortSignal;
+	/** In milliseconds. */
+	timeout?: number;
+	/** How much of the end of each stream is kept. */
+	maxBuffer?: number;
+}
+
+export interface ExecResult {
+	stdout: string;
+	stderr: string;
+	code: number;
+	killed: boolean;
+	truncated: boolean;
+}
+
+/** These need a session, so they throw while the extension is still loading. */
+export interface ExtensionActions {
+	sendMessage<TDetails>(message: CustomMessageInput<TDetails>, options?: SendMessageOptions): void;
+	sendUserMessage(content: UserContent, options?: SendUserMessageOptions): void;
+	/** Saves state in the session. The model never sees it. */
+	appendEntry(customType: string, data?: unknown): void;
+	/** Counts model work that was done outside the conversation. */
+	appendUsage(record: Pick<UsageEntry, "kind" | "provider" | "model" | "usage" | "note">): void;
+	getSessionName(): string | undefined;
+	setSessionName(name: string): void;
+	setLabel(entryId: string, label: string | undefined): void;
+	getActiveTools(): string[];
+	/** Unknown names are left out. */
+	setActiveTools(names: string[]): void;
+	getAllTools(): ToolInfo[];
+	getCommands(): SlashCommandInfo[];
+	/** False if there are no credentials for it. */
+	setModel(model: Model): Promise<boolean>;
+	getThinkingLevel(): ThinkingLevel;
+	setThinkingLevel(level: ThinkingLevel): void;
+}
+
+export interface ExtensionAPI extends ExtensionActions {
+	/** Handlers run in the order of loading. Returns the function that takes this one off. */
+	on<TName extends ExtensionEvent["type"]>(
+		name: TName,
+		handler: (
+			event: Named<ExtensionEvent, TName>,
+			ctx: TName extends "project_trust" ? ProjectTrustContext : ExtensionContext,
+		) => TName extends keyof ExtensionEventResultMap ? Optional<ExtensionEventResultMap[TName]> : unknown,
+	): () => void;
+
+	registerTool<const TParameters extends object, TDetails = unknown>(tool: ToolDefinition<TParameters, TDetails>): void;
+	registerCommand(name: string, command: CommandDefinition): void;
+	registerShortcut(key: string, shortcut: ShortcutDefinition): void;
+	registerFlag(name: string, flag: FlagDefinition): void;
+	/** Of a flag that this extension has registered. */
+	getFlag(name: string): boolean | string | undefined;
+
+	registerMessageRenderer<TDetails>(customType: string, renderer: Renderer<CustomMessage<TDetails>>): void;
+	registerEntryRenderer<TData>(customType: string, renderer: Renderer<CustomEntry<TData>>): void;
+	registerToolRenderer(resolver: ToolRendererResolver): void;
+	registerMarkdownTransformer(transformer: MarkdownTransformer, options?: { messageTypes?: readonly string[] }): void;
+
+	registerProvider(id: string, config: ProviderConfig): void;
+	unregisterProvider(id: string): void;
+	registerMcpServer(name: string, config: McpServerRegistration["config"]): void;
+	unregisterMcpServer(name: string): void;
+	getMcpServers(): McpServerRegistration[];
+	/** Says that a namespace's tools are still coming, until `ready` settles. */
+	registerPendingNamespace(namespace: ToolNamespace, ready: Promise<unknown>): void;
+	getPendingNamespaces(): { namespace: ToolNamespace; ready: Promise<unknown> }[];
+	/** Accepted for extensions written for Pi. Reins has no virtual models. */
+	registerVirtualModel(model: unknown): void;
+	unregisterVirtualModel(provider: string, id: string): void;
+
+	/** A copy of the settings in force, or of one file's. */
+	getSettings(scope?: SettingsScope): Settings;
+	/** Runs a program on this machine, with no shell between. Never rejects. */
+	exec(command: string, args?: string[], options?: ExecOptions): Promise<ExecResult>;
+	/** For extensions to talk to each other. */
+	events: { on(channel: string, handler: (data: unknown) => unknown): () => void; emit(channel: string, data?: unknown): void };
+}
+
+export type ExtensionFactory = (api: ExtensionAPI) => unknown;
+
+/** An extension that a program passes in. */
+export type InlineExtension = ExtensionFactory | { name: string; factory: ExtensionFactory };

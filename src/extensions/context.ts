@@ -1,0 +1,150 @@
+// The `ctx` that handlers, tools and commands get. Once its session is replaced or reloaded, any use of it throws.
+import type { AgentToolResult } from "../agent/tool.ts";
+import type { AssistantMessageStream, StreamOptions } from "../ai/call.ts";
+import type { AssistantMessage, Context, ImageContent, TextContent, Tool, ToolCall } from "../ai/messages.ts";
+import type { Model, ThinkingLevel } from "../ai/model.ts";
+import type { ScopedModel } from "../config/models/chooser.ts";
+import type { ModelRuntime } from "../config/models/model-runtime.ts";
+import type { ExecutionEnv } from "../env/env.ts";
+import type { CompactionResult } from "../harness/events.ts";
+import type { NavigateOptions, NavigateResult } from "../harness/navigation.ts";
+import type { Skill } from "../harness/resources/types.ts";
+import type { CustomMessage } from "../log/messages.ts";
+import type { SessionManager } from "../log/session-manager.ts";
+import type { Dialogs, ExtensionUIContext } from "./ui.ts";
+
+export type ExtensionMode = "tui" | "rpc" | "json" | "print";
+
+/** Where a tool, command or resource comes from. `temporary` is the command line, a program or Reins itself. */
+export interface SourceInfo {
+	path: string;
+	source: string;
+	scope: "user" | "project" | "temporary";
+	origin: "top-level" | "package";
+	baseDir?: string;
+}
+
+export interface ContextUsage {
+	/** Null after a compaction, until a reply has measured it. */
+	tokens: number | null;
+	contextWindow: number;
+	percent: number | null;
+}
+
+/** The parts of the system prompt. */
+export interface SystemPromptOptions {
+	/** Replaces the role, the tools and the guidelines. */
+	customPrompt?: string;
+	/** Replaces everything. */
+	forceSystemPrompt?: string;
+	selectedTools: string[];
+	toolSnippets: Record<string, string>;
+	toolGuidelines: Record<string, string[]>;
+	promptGuidelines: string[];
+	appendSystemPrompt: string;
+	/** More parts, by the name of their tag. */
+	sections: Record<string, string>;
+	contextFiles: { path: string; content: string }[];
+	skills: Skill[];
+	cwd: string;
+	/** The day on which the session began, so that the prompt never changes at midnight. */
+	date: string;
+}
+
+export type ReadonlySessionManager = Pick<
+	SessionManager,
+	Extract<keyof SessionManager, `get${string}` | `build${string}` | "findCustomEntry" | "isPersisted">
+>;
+
+export interface ModelRegistry
+	extends Pick<ModelRuntime, "find" | "getAll" | "getAvailable" | "hasConfiguredAuth" | "getApiKeyAndHeaders"> {
+	getApiKeyForProvider(provider: string): Promise<string | undefined>;
+	/** These two call a model with the user's credentials, outside the conversation. */
+	streamSimple(model: Model, context: Context, options?: StreamOptions): AssistantMessageStream;
+	complete(model: Model, context: Context, options?: StreamOptions): Promise<AssistantMessage>;
+}
+
+export interface ProjectTrustContext {
+	cwd: string;
+	mode: ExtensionMode;
+	hasUI: boolean;
+	ui: Omit<Dialogs, "editor">;
+}
+
+export interface ExtensionContext extends ProjectTrustContext {
+	ui: ExtensionUIContext;
+	/** Where the tools run. With `--ssh` that is not this machine, and its `cwd` is not `ctx.cwd`. */
+	env: ExecutionEnv;
+	sessionManager: ReadonlySessionManager;
+	modelRegistry: ModelRegistry;
+	model: Model | undefined;
+	scopedModels: readonly ScopedModel[];
+	thinkingLevel: ThinkingLevel;
+	/** Of the run that is under way. */
+	signal: AbortSignal | undefined;
+	isIdle(): boolean;
+	isProjectTrusted(): boolean;
+	abort(): void;
+	hasPendingMessages(): boolean;
+	/** Asks the frontend to end the process once the session is idle. */
+	shutdown(): void;
+	getContextUsage(): ContextUsage | undefined;
+	/** Starts a compaction as soon as the session is idle. */
+	compact(options?: { customInstructions?: string; onComplete?(result: CompactionResult): void; onError?(error: Error): void }): void;
+	getSystemPrompt(): string;
+}
+
+export interface ExtensionToolContext extends ExtensionContext {
+	/** What `executeTool` can call. */
+	tools: readonly Tool[];
+	/** Passes the same checks and hooks as a call of the model's. A failure is a result, not a rejection. */
+	executeTool(
+		name: string,
+		args: unknown,
+		options?: { signal?: AbortSignal; onUpdate?(partial: AgentToolResult): void },
+	): Promise<{ toolCall: ToolCall; result: AgentToolResult; isError: boolean }>;
+}
+
+export type CustomMessageInput<TDetails = unknown> = Omit<CustomMessage<TDetails>, "role" | "timestamp">;
+export type UserContent = string | (TextContent | ImageContent)[];
+
+export interface SendMessageOptions {
+	/** When idle: start a run. During a run, false only adds the message, at the end of the turn. */
+	triggerTurn?: boolean;
+	/** Default, during a run: `steer`. */
+	deliverAs?: "steer" | "followUp" | "nextTurn";
+}
+
+export interface SendUserMessageOptions {
+	/** Needed during a run. */
+	deliverAs?: "steer" | "followUp";
+	/** Default: false. */
+	expandPromptTemplates?: boolean;
+}
+
+export interface ReplacementOptions {
+	/** Runs once the new session is in place. The `ctx` and the API of the old one are dead by then. */
+	withSession?(ctx: ReplacedSessionContext): unknown;
+}
+
+/** What only an `AgentSessionRuntime` can do. */
+export interface SessionReplacer {
+	newSession(
+		options?: ReplacementOptions & { parentSession?: string; setup?(sessionManager: SessionManager): unknown },
+	): Promise<{ cancelled: boolean }>;
+	fork(entryId: string, options?: ReplacementOptions & { position?: "before" | "at" }): Promise<{ cancelled: boolean; selectedText?: string }>;
+	switchSession(sessionPath: string, options?: ReplacementOptions): Promise<{ cancelled: boolean }>;
+}
+
+/** These wait for the run or end it, so a handler inside the run cannot have them. */
+export interface ExtensionCommandContext extends ExtensionContext, SessionReplacer {
+	getSystemPromptOptions(): SystemPromptOptions;
+	waitForIdle(): Promise<void>;
+	navigateTree(targetId: string, options?: NavigateOptions): Promise<NavigateResult>;
+	reload(): Promise<void>;
+}
+
+export interface ReplacedSessionContext extends ExtensionCommandContext {
+	sendMessage(message: CustomMessageInput, options?: SendMessageOptions): Promise<void>;
+	sendUserMessage(content: UserContent, options?: SendUserMessageOptions): Promise<void>;
+}

@@ -1,0 +1,114 @@
+import type { ExtensionActions, ExtensionAPI, ToolDefinition } from "./api.ts";
+import { type Extension, guarded } from "./extension.ts";
+import type { ExtensionHub } from "./hub.ts";
+
+const ACTIONS = [
+	"sendMessage",
+	"sendUserMessage",
+	"appendEntry",
+	"appendUsage",
+	"getSessionName",
+	"setSessionName",
+	"setLabel",
+	"getActiveTools",
+	"setActiveTools",
+	"getAllTools",
+	"getCommands",
+	"setModel",
+	"getThinkingLevel",
+	"setThinkingLevel",
+] as const satisfies (keyof ExtensionActions)[];
+
+function forwardActions(extension: Extension, hub: ExtensionHub): ExtensionActions {
+	const forward =
+		(name: keyof ExtensionActions) =>
+		(...args: unknown[]): unknown => {
+			if (!hub.host) throw new Error(`${name}() needs a session. Call it from a handler, such as that of session_start.`);
+			return Reflect.apply(hub.host.actionsFor(extension)[name], undefined, args);
+		};
+	return Object.fromEntries(ACTIONS.map((name) => [name, forward(name)])) as unknown as ExtensionActions;
+}
+
+/** A provider would refuse every request that held such a tool, so it is refused here. */
+function checkTool({ name, parameters, execute }: ToolDefinition): void {
+	if (typeof name !== "string" || !/^[\w-]{1,64}$/.test(name))
+		throw new Error(`${JSON.stringify(name)} cannot name a tool. Use up to 64 letters, digits, "_" and "-".`);
+	if (typeof parameters !== "object" || !parameters) throw new Error(`The tool ${name} needs a JSON Schema as "parameters".`);
+	if (typeof execute !== "function") throw new Error(`The tool ${name} needs a function "execute".`);
+}
+
+export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI {
+	const { cwd, modelRuntime, settingsManager, flags } = hub.environment;
+	const providers = new Map<string, () => void>();
+	const announceMcpServers = (): void => {
+		if (hub.host) void hub.hooks.run({ type: "mcp_servers_change", servers: [...hub.mcpServers.values()] });
+	};
+	extension.untilUnloaded(() => {
+		for (const [name, { extensionPath }] of hub.mcpServers) if (extensionPath === extension.path) hub.mcpServers.delete(name);
+	});
+
+	const api: ExtensionAPI = {
+		...forwardActions(extension, hub),
+		on(name, handler) {
+			const withContext = (event: never): never => handler(event, (hub.host?.context ?? hub.trustContext) as never) as never;
+			const off = extension.untilUnloaded(hub.hooks.on(name, withContext as never, extension));
+			hub.host?.listenerAdded(name);
+			return off;
+		},
+		registerTool(tool) {
+			checkTool(tool as ToolDefinition);
+			extension.tools.set(tool.name, tool as ToolDefinition);
+			hub.host?.toolsChanged();
+		},
+		registerCommand(name, command) {
+			if (typeof command?.handler !== "function") throw new Error(`The command ${name} needs a function "handler".`);
+			extension.commands.set(name.replace(/^\//, ""), command);
+		},
+		registerShortcut: (key, shortcut) => void extension.shortcuts.set(key, shortcut),
+		registerFlag: (name, flag) => void extension.flags.set(name.replace(/^--/, ""), flag),
+		getFlag(name) {
+			const bare = name.replace(/^--/, "");
+			const [flag, given] = [extension.flags.get(bare), flags?.get(bare)];
+			if (!flag || !given) return flag?.default;
+			return flag.type === "boolean" ? given.value !== "false" : (given.value ?? given.next);
+		},
+		registerMessageRenderer: (customType, renderer) => void extension.messageRenderers.set(customType, renderer as never),
+		registerEntryRenderer: (customType, renderer) => void extension.entryRenderers.set(customType, renderer as never),
+		registerToolRenderer: (resolver) => void extension.toolRenderers.push(resolver),
+		registerMarkdownTransformer: (transformer, options) => void extension.markdownTransformers.push({ transformer, ...options }),
+		registerProvider(id, config) {
+			modelRuntime.registerProvider(id, config);
+			if (!providers.has(id)) providers.set(id, extension.untilUnloaded(() => modelRuntime.unregisterProvider(id)));
+			hub.host?.modelsChanged();
+		},
+		unregisterProvider(id) {
+			providers.get(id)?.();
+			if (!providers.delete(id)) modelRuntime.unregisterProvider(id);
+			hub.host?.modelsChanged();
+		},
+		registerMcpServer(name, config) {
+			hub.mcpServers.set(name, { name, config, extensionPath: extension.path });
+			announceMcpServers();
+		},
+		unregisterMcpServer(name) {
+			if (hub.mcpServers.delete(name)) announceMcpServers();
+		},
+		getMcpServers: () => [...hub.mcpServers.values()],
+		registerPendingNamespace(namespace, ready) {
+			const pending = { namespace, ready };
+			const end = (): void => void (hub.pendingNamespaces.get(namespace.name) === pending && hub.pendingNamespaces.delete(namespace.name));
+			hub.pendingNamespaces.set(namespace.name, pending);
+			ready.then(end, end);
+		},
+		getPendingNamespaces: () => [...hub.pendingNamespaces.values()],
+		registerVirtualModel() {},
+		unregisterVirtualModel() {},
+		getSettings: (scope) => structuredClone(settingsManager.get(scope)),
+		exec: async (command, args = [], options) => (await import("./exec.ts")).execProgram([command, ...args], cwd, options),
+		events: {
+			on: (channel, handler) => extension.untilUnloaded(hub.bus.on(channel, ({ data }: { data?: unknown }) => handler(data), extension)),
+			emit: (channel, data) => void hub.bus.run({ type: channel, data }),
+		},
+	};
+	return guarded(api, extension.lifetime);
+}

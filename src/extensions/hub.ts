@@ -1,0 +1,59 @@
+import { messageOf } from "../ai/failure.ts";
+import type { ModelRuntime } from "../config/models/model-runtime.ts";
+import type { SettingsManager } from "../config/settings.ts";
+import { Hooks } from "../harness/hooks.ts";
+import type { ExtensionActions, ToolNamespace } from "./api.ts";
+import type { ExtensionContext, ProjectTrustContext } from "./context.ts";
+import { EXTENSION_RULES, type ExtensionEvent, type ExtensionEventResultMap, type McpServerRegistration } from "./events.ts";
+import type { Extension, ExtensionError } from "./extension.ts";
+
+/** A flag that the command line did not know. `value` came after "="; `next` is the word that followed. */
+export interface GivenFlag {
+	value?: string;
+	next?: string;
+}
+
+export interface ExtensionEnvironment {
+	cwd: string;
+	modelRuntime: ModelRuntime;
+	settingsManager: SettingsManager;
+	flags?: ReadonlyMap<string, GivenFlag>;
+}
+
+/** The session, as its extensions reach it. */
+export interface ExtensionHost {
+	readonly context: ExtensionContext;
+	actionsFor(extension: Extension): ExtensionActions;
+	listenerAdded(name: string): void;
+	toolsChanged(): void;
+	modelsChanged(): void;
+	reportError(error: ExtensionError): void;
+}
+
+/** What the extensions of one session share. */
+export class ExtensionHub {
+	readonly environment: ExtensionEnvironment;
+	readonly hooks = new Hooks<ExtensionEvent, ExtensionEventResultMap, Extension>(EXTENSION_RULES, (error, name, owner) =>
+		this.report(owner, name, error),
+	);
+	readonly bus = new Hooks<{ type: string; data?: unknown }, unknown, Extension>({}, (error, channel, owner) =>
+		this.report(owner, `events.on(${JSON.stringify(channel)})`, error),
+	);
+	readonly mcpServers = new Map<string, McpServerRegistration>();
+	readonly pendingNamespaces = new Map<string, { namespace: ToolNamespace; ready: Promise<unknown> }>();
+	/** Failures from before there was a session to tell. */
+	readonly earlyErrors: ExtensionError[] = [];
+	host: ExtensionHost | undefined;
+	/** The `ctx` of `project_trust`, which is raised before there is a session. */
+	trustContext: ProjectTrustContext | undefined;
+
+	constructor(environment: ExtensionEnvironment) {
+		this.environment = environment;
+	}
+
+	report(extension: Extension | undefined, event: string, error: unknown): void {
+		const report = { extensionPath: extension?.path ?? "", event, error: messageOf(error) };
+		if (this.host) this.host.reportError(report);
+		else this.earlyErrors.push(report);
+	}
+}
