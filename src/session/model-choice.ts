@@ -1,0 +1,95 @@
+// Which model a session starts with, and which takes over when one gives out.
+import { messageOf } from "../ai/failure.ts";
+import type { Model, ThinkingLevel } from "../ai/model.ts";
+import type { ResolvedModel, ScopedModel } from "../config/models/chooser.ts";
+import { fullName } from "../config/models/match.ts";
+import type { ModelRuntime } from "../config/models/model-runtime.ts";
+import type { AgentHarness } from "../harness/harness.ts";
+import type { SessionContext } from "../log/projection.ts";
+import type { AgentSessionServices } from "./services.ts";
+
+export interface ModelOptions {
+	/** A model, or a name as `--model` takes it. Default: the session's, else the settings', else any that has a key. */
+	model?: Model | string;
+	thinkingLevel?: ThinkingLevel;
+	/** The models to cycle through, or patterns for them. Default: the setting `enabledModels`. */
+	scopedModels?: readonly ScopedModel[] | readonly string[];
+}
+
+export interface ModelChoice {
+	model?: Model;
+	thinkingLevel: ThinkingLevel;
+	scopedModels: ScopedModel[];
+	/** Says why the model that the session or the settings name is not used. */
+	modelFallbackMessage?: string;
+	warnings: string[];
+}
+
+export const isSameModel = (a: Model | undefined, b: Model | undefined): boolean => a?.provider === b?.provider && a?.id === b?.id;
+
+/** A model that was named earlier, or the reason why it cannot be used now. */
+async function usable(models: ModelRuntime, id: string, provider?: string): Promise<ResolvedModel | string> {
+	try {
+		const resolved = await models.resolveModel(id, provider);
+		return models.hasConfiguredAuth(resolved.model) ? resolved : `there is no key for ${resolved.model.provider}`;
+	} catch (error) {
+		return messageOf(error).replace(/\.$/, "");
+	}
+}
+
+export async function chooseModel(
+	{ modelRuntime: models, settingsManager }: AgentSessionServices,
+	options: ModelOptions,
+	logged: Omit<SessionContext, "messages">,
+): Promise<ModelChoice> {
+	const settings = settingsManager.get();
+	const scope = options.scopedModels ?? settings.enabledModels ?? [];
+	const patterns = scope.filter((each) => typeof each === "string");
+	const { models: scopedModels, warnings } = patterns.length
+		? await models.resolveScope(patterns)
+		: { models: [...scope] as ScopedModel[], warnings: [] as string[] };
+
+	const lost: string[] = [];
+	const attempt = async (whose: string, id: string | undefined, provider?: string): Promise<ResolvedModel | undefined> => {
+		const found = id && (await usable(models, id, provider));
+		if (typeof found === "object") return found;
+		return void (found && lost.push(`${whose} model, ${[provider, id].filter(Boolean).join("/")}, cannot be used: ${found}.`));
+	};
+	const forNewSession = async (): Promise<ResolvedModel | undefined> => {
+		const preferred = await attempt("The default", settings.defaultModel, settings.defaultProvider);
+		const chosen = scopedModels.find(({ model }) => isSameModel(model, preferred?.model)) ?? scopedModels[0] ?? preferred;
+		const ofProvider = chosen ?? (settings.defaultModel ? undefined : await attempt("The default", settings.defaultProvider));
+		const model = ofProvider?.model ?? (await models.defaultModel());
+		return ofProvider ?? (model && { model });
+	};
+	const given = typeof options.model === "string" ? await models.resolveModel(options.model) : options.model && { model: options.model };
+	const chosen: ResolvedModel | undefined =
+		given ?? (await attempt("This session's", logged.model?.modelId, logged.model?.provider)) ?? (await forNewSession());
+
+	if (chosen?.warning) warnings.push(chosen.warning);
+	const ofModel = chosen && settings.modelThinkingLevels?.[fullName(chosen.model)];
+	const asked = options.thinkingLevel ?? (given as ResolvedModel | undefined)?.thinkingLevel ?? logged.thinkingLevel;
+	return {
+		model: chosen?.model,
+		thinkingLevel: asked ?? chosen?.thinkingLevel ?? ofModel ?? settings.defaultThinkingLevel ?? "medium",
+		scopedModels,
+		modelFallbackMessage: lost.length ? [...lost, ...(chosen ? [`Using ${fullName(chosen.model)}.`] : [])].join(" ") : undefined,
+		warnings,
+	};
+}
+
+/** Lets the setting `fallbackModels` take over a run, and tells `warn` of it. */
+export function useFallbackModels(harness: AgentHarness, services: AgentSessionServices, warn: (message: string) => void): void {
+	harness.on("model_exhausted", async ({ model, reply, tried }) => {
+		for (const name of services.settingsManager.get().fallbackModels ?? []) {
+			const next = await usable(services.modelRuntime, name);
+			if (typeof next === "string") warn(`The fallback model ${name} cannot be used: ${next}.`);
+			else if (!tried.some((each) => isSameModel(each, next.model))) {
+				warn(`${fullName(model)} failed, so ${fullName(next.model)} takes over. ${reply.errorMessage}`);
+				if (next.thinkingLevel) harness.setThinkingLevel(next.thinkingLevel);
+				return { model: next.model };
+			}
+		}
+		return undefined;
+	});
+}

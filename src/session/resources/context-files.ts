@@ -1,0 +1,27 @@
+// AGENTS.md and its kin: a folder's instructions for agents.
+import type { FileSystem } from "../../env/env.ts";
+
+const NAMES = ["agents.override.md", "agents.md", "claude.md"];
+const MAX_BYTES = 2 ** 20;
+
+export interface ContextFile {
+	path: string;
+	content: string;
+}
+
+export const withLineFeeds = (text: string): string => text.replace(/\r\n?/g, "\n").trim();
+
+/** The folder's one context file, in any letter case. One that cannot be used is explained to `warn`. */
+export async function readContextFile(files: FileSystem, folder: string, warn: (message: string) => void): Promise<ContextFile | undefined> {
+	const listing = await files.listDir(folder);
+	const present = listing.ok ? listing.value.filter(({ kind }) => kind === "file") : [];
+	const name = NAMES.flatMap((wanted) => present.filter((entry) => entry.name.toLowerCase() === wanted))[0]?.name;
+	if (!name) return undefined;
+	const path = `${folder.replace(/\/$/, "")}/${name}`;
+	const info = await files.fileInfo(path);
+	if (info.ok && info.value.size > MAX_BYTES) return void warn(`${path} was left out, because it is over the limit of 1 MiB.`);
+	const text = await files.readTextFile(path);
+	if (!text.ok) return void warn(`Instructions were left out: ${text.error.message}`);
+	const content = withLineFeeds(text.value);
+	return content ? { path, content } : undefined;
+}

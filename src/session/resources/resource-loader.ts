@@ -1,0 +1,247 @@
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import { messageOf } from "../../ai/failure.ts";
+import type { Diagnostic } from "../../config/errors.ts";
+import { type Folders, resolveUserPath } from "../../config/folders.ts";
+import { readUserFile } from "../../config/text-file.ts";
+import { foldersUpFrom, projectDirOf } from "../../config/trust.ts";
+import type { FileSystem } from "../../env/env.ts";
+import { NodeExecutionEnv } from "../../env/node/node-env.ts";
+import type { ExtensionFactory, InlineExtension } from "../../extensions/api.ts";
+import type { ProjectTrustContext, SourceInfo } from "../../extensions/context.ts";
+import type { ExtensionEventResultMap } from "../../extensions/events.ts";
+import type { ExtensionEnvironment } from "../../extensions/hub.ts";
+import type { ExtensionLoader, SuppliedModules } from "../../extensions/loader.ts";
+import { ExtensionRunner } from "../../extensions/runner.ts";
+import { loadSkills } from "../../harness/resources/skills.ts";
+import { loadPromptTemplates } from "../../harness/resources/templates.ts";
+import type { Loaded, PromptTemplate, Skill } from "../../harness/resources/types.ts";
+import { type ContextFile, readContextFile, withLineFeeds } from "./context-files.ts";
+import {
+	extensionFilesAt,
+	givenLocation,
+	identityOf,
+	isFolder,
+	type Location,
+	locationsOfScope,
+	pathsIn,
+	projectSkillFolders,
+	type ResourceKind,
+	userSkillsFolder,
+} from "./locations.ts";
+import { resolveTrust, type TrustAnswer } from "./project-trust.ts";
+import { loadThemeFiles, type ThemeFile } from "./theme-files.ts";
+
+export interface ResourceOptions {
+	/** Files and folders to load besides those that are found. A built-in extension is `builtin:name`. */
+	paths?: Partial<Record<ResourceKind, readonly string[]>>;
+	/** The kinds that are not searched for. What `paths` names still loads. */
+	noDiscovery?: Partial<Record<ResourceKind | "contextFiles", boolean>>;
+	extensionFactories?: readonly InlineExtension[];
+	/** Each is a text, or the path of a file that holds it. They take the place of SYSTEM.md and APPEND_SYSTEM.md. */
+	systemPrompt?: string;
+	appendSystemPrompt?: readonly string[];
+	/** Answers the question of trust for this run alone. */
+	projectTrusted?: boolean;
+	/** Through which the user can be asked. */
+	projectTrustContext?: ProjectTrustContext;
+}
+
+/** What the layers above this one pass in. */
+export interface Supplies {
+	/** Features that are written as extensions, by name. */
+	builtins?: Record<string, ExtensionFactory>;
+	modules?: SuppliedModules;
+}
+
+type Sourced<T> = T & { sourceInfo: SourceInfo };
+type Loader<T> = (path: string) => Promise<Loaded<T>> | Loaded<T>;
+
+const sourceOf = ({ admits: _admits, ...location }: Location, path: string): SourceInfo => ({ ...location, path });
+
+/** Finds and loads what shapes a session in one folder. Nothing that it cannot use stops the rest: see `diagnostics`. */
+export class ResourceLoader {
+	extensions: ExtensionRunner;
+	skills: Sourced<Skill>[] = [];
+	promptTemplates: Sourced<PromptTemplate>[] = [];
+	themes: Sourced<ThemeFile>[] = [];
+	contextFiles: ContextFile[] = [];
+	systemPrompt: string | undefined;
+	appendSystemPrompt = "";
+	diagnostics: Diagnostic[] = [];
+	#trust: TrustAnswer | undefined;
+	#loader: ExtensionLoader | undefined;
+	readonly #environment: ExtensionEnvironment & { folders: Folders; workspace: FileSystem };
+	readonly #options: ResourceOptions & Supplies;
+	readonly #files: FileSystem;
+
+	constructor(environment: ExtensionEnvironment & { folders: Folders; workspace: FileSystem }, options: ResourceOptions & Supplies) {
+		this.#environment = environment;
+		this.#options = options;
+		this.#files = new NodeExecutionEnv({ cwd: environment.cwd });
+		this.extensions = new ExtensionRunner(environment);
+	}
+
+	get projectTrusted(): boolean {
+		return this.#trust?.trusted ?? false;
+	}
+
+	/** Whether the folder's AGENTS.md files count. */
+	get usesProjectInstructions(): boolean {
+		return !this.#options.noDiscovery?.contextFiles && !this.#trust?.distrusted;
+	}
+
+	/** Unloads the extensions, and loads everything anew. Throws only if trust.json or a project's settings are broken. */
+	async reload(): Promise<void> {
+		const { cwd, folders, settingsManager } = this.#environment;
+		this.extensions.unload();
+		const runner = new ExtensionRunner(this.#environment);
+		this.extensions = runner;
+		this.diagnostics = [];
+		await this.#loadExtensionFiles([...this.#given("extensions"), ...(await this.#found("extensions", "user"))]);
+		for (const [index, inline] of (this.#options.extensionFactories ?? []).entries()) {
+			const { name, factory } = typeof inline === "function" ? { name: String(index + 1), factory: inline } : inline;
+			await runner.load({ path: `<inline:${name}>`, source: "inline", scope: "temporary", origin: "top-level" }, () => factory);
+		}
+		if (!this.#trust) {
+			const { projectTrusted: given, projectTrustContext: context } = this.#options;
+			this.#trust = await resolveTrust({ cwd, agentDir: folders.agentDir, settingsManager, runner, context, given });
+			settingsManager.useProject(this.#projectDir());
+		}
+		if (this.#trust.diagnostic) this.diagnostics.push(this.#trust.diagnostic);
+		await this.#loadExtensionFiles(await this.#found("extensions", "project"));
+		await this.#loadBuiltins();
+		for (const { path, error } of runner.errors) {
+			this.diagnostics.push({ type: "error", path, message: `An extension was left out. ${error}` });
+		}
+
+		[this.skills, this.promptTemplates, this.themes] = [[], [], []];
+		const all = async (kind: ResourceKind): Promise<Location[]> => [
+			...this.#given(kind),
+			...(await this.#found(kind, "project")),
+			...(await this.#found(kind, "user")),
+		];
+		await this.#addResources({ skills: await all("skills"), prompts: await all("prompts"), themes: await all("themes") });
+		await this.#loadPromptFiles();
+	}
+
+	/** Takes the user's new answer. It counts from the next `reload`. */
+	setProjectTrusted(trusted: boolean): void {
+		const before = this.#trust;
+		this.#trust = { trusted, distrusted: !trusted };
+		try {
+			this.#environment.settingsManager.useProject(this.#projectDir());
+		} catch (error) {
+			this.#trust = before;
+			throw error;
+		}
+	}
+
+	/** Adds what the handlers of `resources_discover` have named. */
+	extend({ skillPaths = [], promptPaths = [], themePaths = [] }: ExtensionEventResultMap["resources_discover"]): Promise<void> {
+		const located = (paths: string[]): Location[] => paths.map((path) => givenLocation(path, "extension", this.#environment.cwd));
+		return this.#addResources({ skills: located(skillPaths), prompts: located(promptPaths), themes: located(themePaths) });
+	}
+
+	readonly #warn = (message: string): void => void this.diagnostics.push({ type: "warning", message });
+
+	#projectDir(): string | undefined {
+		const { cwd, folders } = this.#environment;
+		const folder = projectDirOf(cwd);
+		return this.projectTrusted && identityOf(folder) !== identityOf(folders.agentDir) ? folder : undefined;
+	}
+
+	#given(kind: ResourceKind): Location[] {
+		const paths = this.#options.paths?.[kind]?.filter((path) => !path.startsWith("builtin:")) ?? [];
+		return paths.map((path) => givenLocation(path, "cli", this.#environment.cwd));
+	}
+
+	async #found(kind: ResourceKind, scope: "user" | "project"): Promise<Location[]> {
+		const { cwd, folders, settingsManager } = this.#environment;
+		const baseDir = scope === "user" ? folders.agentDir : this.#projectDir();
+		if (!baseDir || this.#options.noDiscovery?.[kind]) return [];
+		const shared = kind !== "skills" ? [] : scope === "user" ? [userSkillsFolder()] : projectSkillFolders(cwd);
+		return locationsOfScope(scope, baseDir, settingsManager.get(scope)[kind], [join(baseDir, kind), ...shared]);
+	}
+
+	async #loadExtensionFiles(locations: Location[]): Promise<void> {
+		const runner = this.extensions;
+		const isNew = (file: string): boolean => ![...runner.extensions, ...runner.errors].some(({ path }) => identityOf(path) === identityOf(file));
+		for (const location of locations) {
+			try {
+				for (const file of extensionFilesAt(location.path)) {
+					if (location.admits(file) && isNew(file)) await runner.load(sourceOf(location, file), () => this.#import(file));
+				}
+			} catch (error) {
+				runner.errors.push({ path: location.path, error: messageOf(error) });
+			}
+		}
+	}
+
+	async #import(file: string): Promise<unknown> {
+		const { ExtensionLoader } = await import("../../extensions/loader.ts");
+		this.#loader ??= new ExtensionLoader(this.#environment.folders.cacheDir, this.#options.modules ?? {});
+		return this.#loader.defaultExportOf(file);
+	}
+
+	/** They come last, so that their checks see a tool call as the user's extensions have left it. */
+	async #loadBuiltins(): Promise<void> {
+		const { builtins = {}, paths } = this.#options;
+		const switches = [...(this.#environment.settingsManager.get().extensions ?? []), ...(paths?.extensions ?? [])];
+		for (const [name, factory] of Object.entries(builtins)) {
+			const path = `builtin:${name}`;
+			if (switches.findLast((entry) => entry.replace(/^[+-]/, "") === path)?.startsWith("-")) continue;
+			await this.extensions.load({ path, source: "builtin", scope: "temporary", origin: "top-level" }, () => factory);
+		}
+	}
+
+	async #addResources({ skills, prompts, themes }: Record<"skills" | "prompts" | "themes", Location[]>): Promise<void> {
+		this.skills = await this.#collect(this.skills, skills, (path) => loadSkills(this.#files, path));
+		this.promptTemplates = await this.#collect(this.promptTemplates, prompts, (path) => loadPromptTemplates(this.#files, path));
+		this.themes = await this.#collect(this.themes, themes, loadThemeFiles);
+	}
+
+	/** The first of a name wins. */
+	async #collect<T extends { name: string; filePath?: string }>(known: Sourced<T>[], locations: Location[], load: Loader<T>): Promise<Sourced<T>[]> {
+		const byName = new Map(known.map((item) => [item.name, item]));
+		for (const location of locations) {
+			const missing = { items: [], warnings: [`${location.path} was left out: there is no such file or folder.`] };
+			const { items, warnings } = existsSync(location.path) ? await load(location.path) : missing;
+			warnings.forEach(this.#warn);
+			for (const item of items) {
+				const [path, winner] = [item.filePath ?? location.path, byName.get(item.name)?.sourceInfo.path];
+				if (!location.admits(path)) continue;
+				if (!winner) byName.set(item.name, { ...item, sourceInfo: sourceOf(location, path) });
+				else if (identityOf(winner) !== identityOf(path)) this.#warn(`${path} was left out, because ${winner} has the same name.`);
+			}
+		}
+		return [...byName.values()];
+	}
+
+	async #loadPromptFiles(): Promise<void> {
+		const { cwd, folders, workspace } = this.#environment;
+		const { systemPrompt, appendSystemPrompt, noDiscovery } = this.#options;
+		const read = (path: string | undefined): string | undefined => {
+			try {
+				return (path && withLineFeeds(readUserFile(path) ?? "")) || undefined;
+			} catch (error) {
+				return void this.#warn(`A prompt file was left out: ${messageOf(error)}`);
+			}
+		};
+		const textOrFile = (given: string): string | undefined => {
+			const path = resolveUserPath(given, cwd);
+			return existsSync(path) && !isFolder(path) ? read(path) : given;
+		};
+		const candidates = [this.#projectDir(), folders.agentDir].flatMap((folder) => (folder ? pathsIn(folder) : []));
+		const named = (name: string): string | undefined => read(candidates.find((path) => basename(path).toLowerCase() === name));
+		this.systemPrompt = systemPrompt === undefined ? named("system.md") : textOrFile(systemPrompt);
+		this.appendSystemPrompt = (appendSystemPrompt?.map(textOrFile) ?? [named("append_system.md")]).filter(Boolean).join("\n\n");
+
+		const above = this.usesProjectInstructions ? foldersUpFrom(workspace.cwd).reverse() : [];
+		const found = await Promise.all([
+			noDiscovery?.contextFiles ? undefined : readContextFile(this.#files, folders.agentDir, this.#warn),
+			...above.filter((folder) => folder !== folders.agentDir).map((folder) => readContextFile(workspace, folder, this.#warn)),
+		]);
+		this.contextFiles = found.filter((file) => file !== undefined);
+	}
+}

@@ -1,0 +1,76 @@
+import { resolve } from "node:path";
+import type { Diagnostic } from "../config/errors.ts";
+import { type Folders, resolveFolders } from "../config/folders.ts";
+import { ModelRuntime } from "../config/models/model-runtime.ts";
+import { SettingsManager } from "../config/settings.ts";
+import type { ExecutionEnv } from "../env/env.ts";
+import { NodeExecutionEnv } from "../env/node/node-env.ts";
+import type { GivenFlag } from "../extensions/hub.ts";
+import { ResourceLoader, type ResourceOptions, type Supplies } from "./resources/resource-loader.ts";
+
+/** What belongs to one working folder. */
+export interface AgentSessionServices {
+	readonly cwd: string;
+	readonly agentDir: string;
+	readonly folders: Folders;
+	/** Where the tools run. */
+	readonly env: ExecutionEnv;
+	readonly modelRuntime: ModelRuntime;
+	readonly settingsManager: SettingsManager;
+	readonly resourceLoader: ResourceLoader;
+	/** What the user should know of the settings, the models and the resources, as they are now. */
+	readonly diagnostics: Diagnostic[];
+}
+
+export interface AgentSessionServicesOptions extends ResourceOptions {
+	/** Default: the process's. */
+	cwd?: string;
+	/** Default: `$REINS_AGENT_DIR`, else the XDG folders. */
+	agentDir?: string;
+	/** Default: this machine, in `cwd`. */
+	env?: ExecutionEnv;
+	offline?: boolean;
+	modelRuntime?: ModelRuntime;
+	settingsManager?: SettingsManager;
+	/** Values for the flags that extensions register. */
+	flags?: ReadonlyMap<string, GivenFlag>;
+}
+
+/** Its images follow the settings as they change, also those of a project that is trusted later. */
+export function createModelRuntime(folders: Folders, settingsManager: SettingsManager, offline?: boolean): Promise<ModelRuntime> {
+	const images = {
+		get autoResize(): boolean | undefined {
+			return settingsManager.get().images?.autoResize;
+		},
+		get blockImages(): boolean | undefined {
+			return settingsManager.get().images?.blockImages;
+		},
+	};
+	return ModelRuntime.create({ folders, offline, images, localServers: settingsManager.get().localServers });
+}
+
+/** Rejects with a `ConfigError` if a settings, models or credentials file is broken. */
+export async function createServices(options: AgentSessionServicesOptions & Supplies = {}): Promise<AgentSessionServices> {
+	const cwd = resolve(options.cwd ?? ".");
+	const folders = resolveFolders(options.agentDir);
+	const settingsManager = options.settingsManager ?? SettingsManager.create(folders.agentDir);
+	const modelRuntime = options.modelRuntime ?? (await createModelRuntime(folders, settingsManager, options.offline));
+	const workspace = options.env ?? new NodeExecutionEnv({ cwd });
+	const resourceLoader = new ResourceLoader({ cwd, folders, workspace, modelRuntime, settingsManager, flags: options.flags }, options);
+	await resourceLoader.reload().catch((error) => {
+		resourceLoader.extensions.unload();
+		throw error;
+	});
+	return {
+		cwd,
+		agentDir: folders.agentDir,
+		folders,
+		env: options.env ?? new NodeExecutionEnv({ cwd, shellPath: settingsManager.get().shellPath }),
+		modelRuntime,
+		settingsManager,
+		resourceLoader,
+		get diagnostics() {
+			return [...settingsManager.diagnostics, ...modelRuntime.diagnostics, ...resourceLoader.diagnostics];
+		},
+	};
+}

@@ -1,0 +1,37 @@
+import { toolCallsOf } from "../ai/messages.ts";
+import { totalsOf } from "../export/usage.ts";
+import type { ContextUsage } from "../extensions/context.ts";
+import type { SessionManager } from "../log/session-manager.ts";
+
+export interface SessionStats {
+	sessionFile: string | undefined;
+	sessionId: string;
+	userMessages: number;
+	assistantMessages: number;
+	toolCalls: number;
+	toolResults: number;
+	totalMessages: number;
+	tokens: { input: number; output: number; cacheRead: number; cacheWrite: number; total: number };
+	/** In US dollars. */
+	cost: number;
+	contextUsage?: ContextUsage;
+}
+
+/** Over the whole log: what was compacted, or is on another branch, was paid for too. */
+export function statsOf(log: SessionManager): SessionStats {
+	const entries = log.getEntries();
+	const messages = entries.flatMap((entry) => (entry.type === "message" ? [entry.message] : []));
+	const count = (role: string): number => messages.filter((message) => message.role === role).length;
+	const { cost, ...tokens } = totalsOf(entries);
+	return {
+		sessionFile: log.getSessionFile(),
+		sessionId: log.getSessionId(),
+		userMessages: count("user"),
+		assistantMessages: count("assistant"),
+		toolCalls: messages.reduce((sum, message) => sum + (message.role === "assistant" ? toolCallsOf(message).length : 0), 0),
+		toolResults: count("toolResult"),
+		totalMessages: messages.length,
+		tokens: { ...tokens, total: tokens.input + tokens.output + tokens.cacheRead + tokens.cacheWrite },
+		cost,
+	};
+}

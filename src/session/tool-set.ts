@@ -1,0 +1,92 @@
+// Which tools a session has, and which of them the model is offered.
+import { isListOfChanges } from "../config/settings.ts";
+import type { Settings } from "../config/settings-schema.ts";
+import { didYouMean } from "../config/suggest.ts";
+import type { ExecutionEnv } from "../env/env.ts";
+import type { ToolDefinition } from "../extensions/api.ts";
+import type { SourceInfo } from "../extensions/context.ts";
+import type { Extension } from "../extensions/extension.ts";
+import { createBashTool } from "../tools/bash.ts";
+import { createEditTool } from "../tools/edit.ts";
+import { createFindTool } from "../tools/find.ts";
+import { createGrepTool } from "../tools/grep.ts";
+import { createLsTool } from "../tools/ls.ts";
+import { createReadTool } from "../tools/read.ts";
+import { createWriteTool } from "../tools/write.ts";
+
+const ON_BY_DEFAULT = ["read", "bash", "edit", "write"];
+
+export interface ToolOptions {
+	/** Names or `*` patterns: the session has these tools and no others. Or only `+name` and `-name`, to change the defaults. */
+	tools?: readonly string[];
+	/** The session does not have these, so nothing can switch them on. */
+	excludeTools?: readonly string[];
+	/** Starts with none, or with none of the seven that come with Reins. */
+	noTools?: "all" | "builtin";
+	customTools?: readonly ToolDefinition[];
+}
+
+export interface RegisteredTool {
+	definition: ToolDefinition;
+	sourceInfo: SourceInfo;
+}
+
+export function createCoreTools(env: ExecutionEnv, settings: Settings, variables: () => Record<string, string>): RegisteredTool[] {
+	const tools = [
+		createReadTool(env, { maxImageBytes: (settings.limits?.inputMiB ?? 32) * 2 ** 20 }),
+		createBashTool(env, { commandPrefix: settings.shellCommandPrefix, timeoutSeconds: settings.shellTimeoutSeconds, env: variables }),
+		createEditTool(env, { maxFileBytes: (settings.limits?.editMiB ?? 64) * 2 ** 20 }),
+		createWriteTool(env),
+		createGrepTool(env),
+		createFindTool(env),
+		createLsTool(env),
+	];
+	return tools.map((tool) => ({
+		definition: tool as ToolDefinition,
+		sourceInfo: { path: `builtin:${tool.name}`, source: "builtin", scope: "temporary", origin: "top-level" },
+	}));
+}
+
+function matches(pattern: string, name: string): boolean {
+	if (!pattern.includes("*")) return pattern.toLowerCase() === name.toLowerCase();
+	return new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`, "i").test(name);
+}
+
+const allowListOf = ({ tools }: ToolOptions): readonly string[] | undefined => (tools && !isListOfChanges(tools) ? tools : undefined);
+
+/** Of one name, the first counts: the user's extensions, the program's tools, built-in extensions, the core tools. */
+export function gatherTools(core: RegisteredTool[], extensions: readonly Extension[], options: ToolOptions): Map<string, RegisteredTool> {
+	const ofExtensions = (builtin: boolean): RegisteredTool[] =>
+		extensions.flatMap(({ tools, sourceInfo, isBuiltin }) => (isBuiltin === builtin ? [...tools.values()].map((definition) => ({ definition, sourceInfo })) : []));
+	const custom = (options.customTools ?? []).map((definition) => ({
+		definition,
+		sourceInfo: { path: `<sdk:${definition.name}>`, source: "sdk", scope: "temporary", origin: "top-level" } as const,
+	}));
+	const ranked = [...ofExtensions(false), ...custom, ...ofExtensions(true), ...core];
+	const allowed = allowListOf(options) ?? (options.noTools === "all" && !options.tools ? [] : undefined);
+	const tools = new Map<string, RegisteredTool>();
+	for (const { definition } of [...core, ...ranked]) {
+		const named = (patterns: readonly string[] | undefined): boolean | undefined => patterns?.some((each) => matches(each, definition.name));
+		const winner = ranked.find((tool) => tool.definition.name === definition.name) as RegisteredTool;
+		if (named(allowed) !== false && !named(options.excludeTools) && winner.definition.exposure !== "hidden") tools.set(definition.name, winner);
+	}
+	return tools;
+}
+
+/** Whether a tool is on before the user or an extension has changed that. */
+export function isOnByDefault({ name, defaultActive, exposure }: ToolDefinition, isCore: boolean, options: ToolOptions, settings: Settings): boolean {
+	if (allowListOf(options)) return true;
+	const { defaultTools = ON_BY_DEFAULT } = settings;
+	const listed = options.noTools ? [] : isListOfChanges(defaultTools) ? [...ON_BY_DEFAULT, ...defaultTools] : defaultTools;
+	const last = [...listed, ...(options.tools ?? [])].findLast((entry) => matches(entry.replace(/^[+-]/, ""), name));
+	if (last) return !last.startsWith("-");
+	return !isCore && options.noTools !== "all" && defaultActive !== false && exposure !== "codemode" && exposure !== "deferred";
+}
+
+/** Warnings of names that no tool has. */
+export function unknownToolNames(entries: readonly string[], known: readonly string[]): string[] {
+	return entries
+		.map((entry) => entry.replace(/^[+-]/, ""))
+		.filter((name) => !name.includes("*") && !name.startsWith("mcp__") && !known.some((each) => matches(name, each)))
+		.map((name) => `There is no tool named "${name}".${didYouMean(name, known)}`);
+}

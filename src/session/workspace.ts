@@ -1,0 +1,87 @@
+// What the model is told of the workspace. It goes into the transcript, where it stays as it was.
+import { dirname } from "node:path";
+import { foldersUpFrom } from "../config/trust.ts";
+import type { ExecutionEnv } from "../env/env.ts";
+import type { AgentHarness } from "../harness/harness.ts";
+import type { CustomMessage } from "../log/messages.ts";
+import { type ContextFile, readContextFile } from "./resources/context-files.ts";
+import { formatInstructions } from "./system-prompt.ts";
+
+const SNAPSHOT_TIMEOUT_MS = 1000;
+const SNAPSHOT_LINES = 40;
+const INSTRUCTIONS = "reins.instructions";
+
+// A repository's own config can name programs. Those that these commands would run are switched off,
+// and with a filter, which cannot be, there is no status. The slow command is last.
+const SNAPSHOT_COMMAND = `git="git --no-optional-locks -c core.fsmonitor=false -c color.ui=never"
+$git log --no-show-signature -5 --format='%h %<(100,trunc)%s' &
+$git config --local --includes --get-regexp '^filter\\.' >/dev/null; filtered=$?
+wait; echo
+if [ $filtered = 0 ]; then $git symbolic-ref --short HEAD
+else $git status --short --branch --ignore-submodules=all | head -n ${SNAPSHOT_LINES + 1}; fi`;
+
+const note = (customType: string, content: string, details?: unknown): CustomMessage => ({
+	role: "custom",
+	customType,
+	content,
+	display: false,
+	details,
+	timestamp: Date.now(),
+});
+
+/** Undefined outside a git repository. */
+export async function snapshotWorkspace(env: ExecutionEnv): Promise<CustomMessage | undefined> {
+	const marks = await Promise.all(foldersUpFrom(env.cwd).map((folder) => env.exists(`${folder}/.git`)));
+	if (!marks.some((mark) => mark.ok && mark.value)) return undefined;
+	let output = "";
+	const onStdout = (text: string): void => {
+		output += text;
+	};
+	const { ok } = await env.exec(SNAPSHOT_COMMAND, { timeoutMs: SNAPSHOT_TIMEOUT_MS, keepChars: 0, onStdout });
+	const all = output.split("\n").map((line) => line.trimEnd().slice(0, 200).toWellFormed());
+	const gap = all.indexOf("");
+	const [commits, status] = [all.slice(0, gap), all.slice(gap).filter(Boolean)];
+	if (status.length > SNAPSHOT_LINES) status[SNAPSHOT_LINES] = "(and more)";
+	if (!commits.length && !status.length) return undefined;
+	const parts = [`Status:\n${ok ? status.join("\n") : "(git took too long)"}`, commits.length && `Recent commits:\n${commits.join("\n")}`];
+	return note("reins.workspace", `<workspace about="git, when this session began">\n${parts.filter(Boolean).join("\n")}\n</workspace>`);
+}
+
+/** Adds the AGENTS.md of a folder below the working folder when a tool first touches a file in it, and again after a compaction. */
+export class DeeperInstructions {
+	readonly #env: ExecutionEnv;
+	readonly #harness: AgentHarness;
+	readonly #warn: (message: string) => void;
+	readonly #byFolder = new Map<string, Promise<ContextFile | undefined>>();
+	readonly #addedThisTurn = new Set<string>();
+
+	constructor(env: ExecutionEnv, harness: AgentHarness, warn: (message: string) => void) {
+		this.#env = env;
+		this.#harness = harness;
+		this.#warn = warn;
+		harness.subscribe(({ type }) => type === "save_point" && this.#addedThisTurn.clear());
+	}
+
+	forget(): void {
+		this.#byFolder.clear();
+	}
+
+	async touched(path: string, isFolder: boolean): Promise<void> {
+		const absolute = await this.#env.absolutePath(path);
+		const above = absolute.ok ? foldersUpFrom(isFolder ? absolute.value : dirname(absolute.value)) : [];
+		for (const folder of above.slice(0, Math.max(above.indexOf(this.#env.cwd), 0)).reverse()) {
+			if (!this.#byFolder.has(folder)) this.#byFolder.set(folder, readContextFile(this.#env, folder, this.#warn));
+			const file = await this.#byFolder.get(folder);
+			if (!file || this.#addedThisTurn.has(file.path) || this.#isInContext(file.path)) continue;
+			this.#addedThisTurn.add(file.path);
+			const content = `These apply to the files under ${folder}:\n${formatInstructions(file)}`;
+			this.#harness.appendMessage(note(INSTRUCTIONS, content, { path: file.path }));
+		}
+	}
+
+	#isInContext(path: string): boolean {
+		return this.#harness.session.projection.items.some(
+			({ message }) => message.role === "custom" && message.customType === INSTRUCTIONS && (message.details as ContextFile)?.path === path,
+		);
+	}
+}
