@@ -55,7 +55,7 @@ export const SessionManager = {
 	open: (path: string, sessionDir = dirname(path), cwdOverride?: string): Log =>
 		Log.open(path, new JsonlSessionStorage(sessionDir), { cwd: cwdOverride && resolve(cwdOverride) }),
 	/** Takes no lock, and saves nothing. */
-	read: (path: string): Log => Log.open(path, new JsonlSessionStorage(dirname(path)), { readOnly: true }),
+	read: (path: string, cwd?: string): Log => Log.open(path, new JsonlSessionStorage(dirname(path)), { readOnly: true, cwd }),
 	continueRecent: (cwd: string, sessionDir?: string): Log => Log.continueRecent(resolve(cwd), storageFor(cwd, sessionDir)),
 	forkFrom: (path: string, cwd: string, sessionDir?: string, options?: NewSessionOptions): Log =>
 		Log.forkFrom(resolve(path), resolve(cwd), storageFor(cwd, sessionDir), options),

@@ -4,11 +4,13 @@ import { foldersUpFrom } from "../config/trust.ts";
 import type { ExecutionEnv } from "../env/env.ts";
 import type { AgentHarness } from "../harness/harness.ts";
 import type { CustomMessage } from "../log/messages.ts";
+import type { SessionManager } from "../log/session-manager.ts";
 import { type ContextFile, readContextFile } from "./resources/context-files.ts";
 import { formatInstructions } from "./system-prompt.ts";
 
 const SNAPSHOT_TIMEOUT_MS = 1000;
 const SNAPSHOT_LINES = 40;
+const SNAPSHOT = "reins.workspace";
 const INSTRUCTIONS = "reins.instructions";
 
 // A repository's own config can name programs. Those that these commands would run are switched off,
@@ -29,6 +31,11 @@ const note = (customType: string, content: string, details?: unknown): CustomMes
 	timestamp: Date.now(),
 });
 
+/** Whether the conversation has yet to begin, and has no snapshot. */
+export function needsSnapshot(log: SessionManager): boolean {
+	return log.projection.items.every(({ message }) => message.role === "bashExecution" || (message.role === "custom" && message.customType !== SNAPSHOT));
+}
+
 /** Undefined outside a git repository. */
 export async function snapshotWorkspace(env: ExecutionEnv): Promise<CustomMessage | undefined> {
 	const marks = await Promise.all(foldersUpFrom(env.cwd).map((folder) => env.exists(`${folder}/.git`)));
@@ -44,7 +51,7 @@ export async function snapshotWorkspace(env: ExecutionEnv): Promise<CustomMessag
 	if (status.length > SNAPSHOT_LINES) status[SNAPSHOT_LINES] = "(and more)";
 	if (!commits.length && !status.length) return undefined;
 	const parts = [`Status:\n${ok ? status.join("\n") : "(git took too long)"}`, commits.length && `Recent commits:\n${commits.join("\n")}`];
-	return note("reins.workspace", `<workspace about="git, when this session began">\n${parts.filter(Boolean).join("\n")}\n</workspace>`);
+	return note(SNAPSHOT, `<workspace about="git, when this session began">\n${parts.filter(Boolean).join("\n")}\n</workspace>`);
 }
 
 /** Adds the AGENTS.md of a folder below the working folder when a tool first touches a file in it, and again after a compaction. */

@@ -1,0 +1,185 @@
+// What the parts of an `AgentSession` share: the harness, set up from the settings and the resources.
+import type { StreamOptions } from "../ai/call.ts";
+import { messageOf } from "../ai/failure.ts";
+import { clampThinkingLevel, type ThinkingLevel } from "../ai/model.ts";
+import type { ScopedModel } from "../config/models/chooser.ts";
+import type { Settings } from "../config/settings-schema.ts";
+import type { ToolDefinition } from "../extensions/api.ts";
+import type { ContextUsage, ExtensionToolContext, SystemPromptOptions } from "../extensions/context.ts";
+import type { ExtensionRunner } from "../extensions/runner.ts";
+import { AgentHarness } from "../harness/harness.ts";
+import { Listeners } from "../harness/notifier.ts";
+import { applyToolChoice } from "../harness/options.ts";
+import { DEFAULT_RETRY } from "../harness/retry.ts";
+import type { HarnessTool } from "../harness/state.ts";
+import { estimateOverhead, measureContext } from "../harness/tokens.ts";
+import type { SessionManager } from "../log/session-manager.ts";
+import type { ExtensionBindings } from "./bindings.ts";
+import { type AgentSessionEvent, eventTranslator } from "./events.ts";
+import type { ModelChoice } from "./model-choice.ts";
+import type { AgentSessionServices } from "./services.ts";
+import { withSystemContextEvent } from "./system-context.ts";
+import { buildSystemPrompt, dayOf } from "./system-prompt.ts";
+import { createCoreTools, gatherTools, isOnByDefault, type RegisteredTool, type ToolOptions } from "./tool-set.ts";
+
+export interface SessionConfig extends ToolOptions, Pick<ModelChoice, "model" | "thinkingLevel" | "scopedModels"> {
+	services: AgentSessionServices;
+	sessionManager: SessionManager;
+}
+
+export class SessionCore {
+	readonly services: AgentSessionServices;
+	readonly log: SessionManager;
+	readonly harness: AgentHarness;
+	readonly listeners = new Listeners<AgentSessionEvent>((error, { type }) => {
+		if (type !== "warning") this.warn(`A listener of ${type} failed: ${messageOf(error)}`);
+	});
+	bindings: ExtensionBindings = {};
+	scopedModels: readonly ScopedModel[];
+	tools = new Map<string, RegisteredTool>();
+	/** Set by the extension host, before any tool can run. */
+	toolContext!: (toolCallId: string, signal: AbortSignal | undefined) => ExtensionToolContext;
+	readonly #toolOptions: ToolOptions;
+	#coreTools: RegisteredTool[] = [];
+	readonly #runnable = new WeakMap<ToolDefinition, HarnessTool>();
+	/** For each tool that was seen, whether it was on by default then. */
+	readonly #defaults = new Map<string, boolean>();
+
+	constructor(config: SessionConfig) {
+		const { services, sessionManager, model, thinkingLevel } = config;
+		this.services = services;
+		this.log = sessionManager;
+		this.scopedModels = config.scopedModels;
+		this.#toolOptions = config;
+		const { stream } = services.modelRuntime;
+		const withSystem = withSystemContextEvent(stream, () => this.runner);
+		this.harness = new AgentHarness({
+			session: sessionManager,
+			model,
+			thinkingLevel,
+			stream: (...call) => (this.runner.has("context_with_system") && this.harness.phase === "turn" ? withSystem : stream)(...call),
+			systemPrompt: () => buildSystemPrompt(this.systemPromptOptions()),
+		});
+		const translate = eventTranslator();
+		this.harness.subscribe((event) => {
+			if (event.type === "thinking_level_update") return this.emit({ type: "thinking_level_changed", level: this.thinkingLevel });
+			const translated = translate(event);
+			return translated && this.emit(translated);
+		});
+	}
+
+	get runner(): ExtensionRunner {
+		return this.services.resourceLoader.extensions;
+	}
+
+	get settings(): Readonly<Settings> {
+		return this.services.settingsManager.get();
+	}
+
+	/** What a request would use: the nearest level that the model has. */
+	get thinkingLevel(): ThinkingLevel {
+		const model = this.harness.getModel();
+		return model ? clampThinkingLevel(model, this.harness.getThinkingLevel()) : "off";
+	}
+
+	get activeToolNames(): string[] {
+		return this.harness.getActiveTools().map(({ name }) => name);
+	}
+
+	get systemPrompt(): string {
+		return this.harness.activity?.systemPrompt ?? buildSystemPrompt(this.systemPromptOptions());
+	}
+
+	emit(event: AgentSessionEvent): Promise<unknown> | undefined {
+		return this.listeners.call(event);
+	}
+
+	readonly warn = (message: string): void => void this.emit({ type: "warning", message });
+
+	/** Hands the settings, as they are now, to the harness. */
+	applySettings(): void {
+		const { harness, settings } = this;
+		const { retry = {}, compaction = {}, thinkingBudgets, httpIdleTimeoutMs: idleTimeoutMs } = settings;
+		harness.setSteeringMode(settings.steeringMode ?? "one-at-a-time");
+		harness.setFollowUpMode(settings.followUpMode ?? "one-at-a-time");
+		harness.setRetrySettings(DEFAULT_RETRY);
+		const { enabled, maxRetries, baseDelayMs } = retry;
+		harness.setRetrySettings({ enabled, maxRetries, baseDelayMs, maxDelayMs: retry.maxAgentDelayMs, maxServerDelayMs: retry.provider?.maxRetryDelayMs });
+		const { reserveTokens, keepRecentTokens, modelOverrides } = compaction;
+		harness.setCompactionSettings({ enabled: compaction.enabled ?? true, reserveTokens, keepRecentTokens, modelOverrides });
+		const cacheRetention: StreamOptions["cacheRetention"] = process.env.REINS_CACHE_RETENTION === "long" ? "long" : undefined;
+		harness.setStreamOptions({ thinkingBudgets, idleTimeoutMs, cacheRetention });
+		this.#coreTools = createCoreTools(this.services.env, settings, () => this.#shellVariables());
+		this.refreshTools();
+	}
+
+	/** A tool that was there stays on or off. A new one follows the choice that the session has logged, else its default. */
+	refreshTools(): void {
+		const { harness, settings } = this;
+		const options = this.#toolOptions;
+		const before = { known: this.tools, active: this.activeToolNames };
+		this.tools = gatherTools(this.#coreTools, this.runner.extensions, options);
+		const logged = options.tools || options.noTools ? undefined : this.log.projection.settings.tools;
+		const added = [...this.tools].filter(([name, { definition }]) => {
+			const isCore = this.#coreTools.some((tool) => tool.definition.name === name);
+			const [wasDefault, isDefault] = [this.#defaults.get(name), isOnByDefault(definition, isCore, options, settings)];
+			this.#defaults.set(name, isDefault);
+			return before.known.has(name) ? isDefault && !wasDefault : applyToolChoice(isDefault ? [name] : [], [name], logged).length > 0;
+		});
+		const active = new Set([...before.active.filter((name) => this.tools.has(name)), ...added.map(([name]) => name)]);
+		harness.setTools([...this.tools.values()].map(({ definition }) => this.#runnableOf(definition)), [...active]);
+	}
+
+	systemPromptOptions(): SystemPromptOptions {
+		const { resourceLoader: resources, env } = this.services;
+		const selectedTools = this.activeToolNames;
+		const byTool = <T>(pick: (tool: ToolDefinition) => T | undefined): Record<string, T> =>
+			Object.fromEntries([...this.tools].map(([name, { definition }]) => [name, pick(definition)]).filter(([, value]) => value));
+		return {
+			customPrompt: resources.systemPrompt,
+			selectedTools,
+			toolSnippets: byTool((tool) => tool.promptSnippet),
+			toolGuidelines: byTool((tool) => tool.promptGuidelines?.slice()),
+			promptGuidelines: [],
+			appendSystemPrompt: resources.appendSystemPrompt,
+			sections: {},
+			contextFiles: resources.contextFiles.map((file) => ({ ...file })),
+			skills: [...resources.skills],
+			cwd: env.cwd,
+			date: dayOf(this.log.getHeader().timestamp),
+		};
+	}
+
+	contextUsage(): ContextUsage | undefined {
+		const contextWindow = this.harness.getModel()?.contextWindow;
+		if (!contextWindow) return undefined;
+		const { items } = this.log.projection;
+		const { tokens, measured } = measureContext(items, estimateOverhead(this.systemPrompt, this.harness.getActiveTools()));
+		if (!measured && items[0]?.entry.type === "compaction") return { tokens: null, contextWindow, percent: null };
+		return { tokens, contextWindow, percent: (100 * tokens) / contextWindow };
+	}
+
+	/** One object for each definition, so that what is cached by a tool stays cached. */
+	#runnableOf(definition: ToolDefinition): HarnessTool {
+		const tool = this.#runnable.get(definition) ?? {
+			...definition,
+			description: definition.description ?? "",
+			execute: (id, args, signal, onUpdate) => definition.execute(id, args, signal, onUpdate, this.toolContext(id, signal)),
+		};
+		this.#runnable.set(definition, tool);
+		return tool;
+	}
+
+	/** Under Pi's names too, for scripts that were written for it. */
+	#shellVariables(): Record<string, string> {
+		const model = this.harness.getModel();
+		const facts = {
+			SESSION_ID: this.log.getSessionId(),
+			SESSION_FILE: this.log.getSessionFile() ?? "",
+			PROVIDER: model?.provider ?? "",
+			MODEL: model?.id ?? "",
+			REASONING_LEVEL: this.thinkingLevel,
+		};
+		return Object.fromEntries(Object.entries(facts).flatMap(([name, value]) => ["REINS", "PI"].map((prefix) => [`${prefix}_${name}`, value])));
+	}
+}

@@ -1,0 +1,86 @@
+// When a session's extensions start, are reloaded and end.
+import type { SessionShutdownEvent, SessionStartEvent } from "../extensions/events.ts";
+import type { SessionCore } from "./core.ts";
+import { type HostedSession, SessionExtensionHost } from "./extension-host.ts";
+import { DeeperInstructions } from "./workspace.ts";
+
+export class Lifecycle {
+	host: SessionExtensionHost;
+	readonly #core: SessionCore;
+	readonly #session: HostedSession;
+	readonly #instructions: DeeperInstructions;
+	#startEvent: SessionStartEvent;
+	#started: Promise<void> | undefined;
+	#shutDown: Promise<unknown> | undefined;
+
+	constructor(core: SessionCore, session: HostedSession, startEvent: SessionStartEvent) {
+		const { harness, services } = core;
+		this.#core = core;
+		this.#session = session;
+		this.#startEvent = startEvent;
+		this.#instructions = new DeeperInstructions(services.env, harness, core.warn);
+		harness.on("tool_result", async ({ toolName, input: { path }, isError }) => {
+			if (typeof path !== "string" || isError || !services.resourceLoader.usesProjectInstructions) return;
+			await this.#instructions.touched(path, ["ls", "find", "grep"].includes(toolName));
+		});
+		this.host = this.#attach();
+	}
+
+	/** Raises `session_start`, once for each loading of the extensions. */
+	start(): Promise<void> {
+		// Deferred by a step, so that a handler which sends a message finds this promise in place.
+		this.#started ??= Promise.resolve().then(() => this.#announceStart());
+		return this.#started;
+	}
+
+	/** Raises `session_shutdown`, once, if the extensions were started. */
+	async shutDown(event: Omit<SessionShutdownEvent, "type">): Promise<void> {
+		this.#shutDown ??= this.#started && this.#core.runner.emit({ type: "session_shutdown", ...event });
+		await this.#shutDown;
+	}
+
+	unload(): void {
+		this.host.end();
+		this.#core.runner.unload();
+	}
+
+	/** If a settings or models file is broken, this rejects before anything has changed. */
+	async reload(): Promise<void> {
+		const { settingsManager, modelRuntime, resourceLoader } = this.#core.services;
+		await settingsManager.reload();
+		await modelRuntime.reload();
+		await this.shutDown({ reason: "reload" });
+		this.unload();
+		const reloading = resourceLoader.reload().finally(() => {
+			this.#instructions.forget();
+			this.host = this.#attach();
+			this.host.modelsChanged();
+			this.#shutDown = undefined;
+		});
+		this.#startEvent = { type: "session_start", reason: "reload" };
+		// Input that comes meanwhile waits for the new extensions.
+		this.#started = reloading.catch(() => {}).then(() => this.#announceStart());
+		await this.#started;
+		await reloading;
+	}
+
+	#attach(): SessionExtensionHost {
+		const host = new SessionExtensionHost(this.#core, this.#session);
+		this.#core.applySettings();
+		return host;
+	}
+
+	async #announceStart(): Promise<void> {
+		const { runner, services, warn } = this.#core;
+		const { resourceLoader, cwd } = services;
+		const { reason } = this.#startEvent;
+		for (const error of runner.hub.earlyErrors.splice(0)) this.host.reportError(error);
+		if (reason === "reload") this.#core.emit({ type: "reloaded" });
+		await runner.emit(this.#startEvent);
+		const found = await runner.emit({ type: "resources_discover", cwd, reason: reason === "reload" ? reason : "startup" });
+		if (!found) return;
+		const known = resourceLoader.diagnostics.length;
+		await resourceLoader.extend(found);
+		for (const { message } of resourceLoader.diagnostics.slice(known)) warn(message);
+	}
+}

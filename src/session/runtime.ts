@@ -1,0 +1,224 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { textOf } from "../ai/messages.ts";
+import { ConfigError, type Diagnostic } from "../config/errors.ts";
+import { resolveUserPath } from "../config/folders.ts";
+import type { ProjectTrustContext, ReplacementOptions, SessionReplacer } from "../extensions/context.ts";
+import type { ReplacementReason, SessionStartEvent } from "../extensions/events.ts";
+import { AgentHarnessError } from "../harness/errors.ts";
+import { SessionError } from "../log/storage.ts";
+import type { AgentSession } from "./agent-session.ts";
+import type { CreateAgentSessionResult } from "./create-session.ts";
+import { identityOf, isFolder } from "./resources/locations.ts";
+import type { AgentSessionServices } from "./services.ts";
+import { MissingSessionCwdError, requireCwd, SessionManager } from "./session-files.ts";
+
+export class SessionImportFileNotFoundError extends ConfigError {
+	override name = "SessionImportFileNotFoundError";
+	readonly filePath: string;
+
+	constructor(filePath: string) {
+		super(`There is no file ${filePath} to import.`);
+		this.filePath = filePath;
+	}
+}
+
+export interface RuntimeTarget {
+	cwd: string;
+	sessionManager: SessionManager;
+	sessionStartEvent?: SessionStartEvent;
+	projectTrustContext?: ProjectTrustContext;
+}
+
+type Built = Pick<CreateAgentSessionResult, "session" | "modelFallbackMessage"> & { diagnostics?: Diagnostic[] };
+
+/** Builds the services of `cwd`, and a session on them. */
+export type CreateAgentSessionRuntimeFactory = (target: RuntimeTarget) => Promise<Built>;
+
+export interface SwitchOptions extends ReplacementOptions {
+	/** The folder to work in, in place of the session's own. */
+	cwdOverride?: string;
+	/** Through which the user can be asked whether to trust the session's folder. */
+	projectTrustContextFactory?(cwd: string): ProjectTrustContext;
+}
+
+interface Replacement extends Omit<SwitchOptions, "cwdOverride"> {
+	reason: ReplacementReason;
+	/** Gives the log to go on with, or throws. Nothing has been torn down yet. */
+	target(): SessionManager | Promise<SessionManager>;
+}
+
+type Outcome = Promise<{ cancelled: boolean }>;
+
+/** The one handle that stays the same while a session and its services are replaced. */
+export class AgentSessionRuntime implements SessionReplacer {
+	readonly #factory: CreateAgentSessionRuntimeFactory;
+	#current: Built;
+	#rebind: ((session: AgentSession) => unknown) | undefined;
+	#beforeInvalidate: (() => void) | undefined;
+	#replacing: Promise<unknown> | undefined;
+	#unattached = false;
+
+	constructor(factory: CreateAgentSessionRuntimeFactory, first: Built) {
+		this.#factory = factory;
+		this.#current = first;
+	}
+
+	get session(): AgentSession {
+		return this.#current.session;
+	}
+
+	get services(): AgentSessionServices {
+		return this.session.services;
+	}
+
+	get diagnostics(): readonly Diagnostic[] {
+		return this.#current.diagnostics ?? this.services.diagnostics;
+	}
+
+	get modelFallbackMessage(): string | undefined {
+		return this.#current.modelFallbackMessage;
+	}
+
+	/** Called with each new session, to subscribe to it and bind its extensions. */
+	setRebindSession(rebind: ((session: AgentSession) => unknown) | undefined): void {
+		this.#rebind = rebind;
+	}
+
+	/** Called after `session_shutdown`, while the old extensions still work: the time to take their views down. */
+	setBeforeSessionInvalidate(listener: (() => void) | undefined): void {
+		this.#beforeInvalidate = listener;
+	}
+
+	switchSession(sessionPath: string, { cwdOverride, ...options }: SwitchOptions = {}): Outcome {
+		const path = resolveUserPath(sessionPath, this.services.cwd);
+		return this.#switch(path, {
+			...options,
+			target: () => {
+				const { sessionManager, sessionFile } = this.session;
+				const isOwn = sessionFile !== undefined && identityOf(sessionFile) === identityOf(path);
+				if (isOwn && cwdOverride && resolve(cwdOverride) !== sessionManager.getCwd())
+					throw new ConfigError("This session is open already, so its folder cannot change. Import it instead.");
+				return isOwn ? sessionManager : requireCwd(SessionManager.open(path, undefined, cwdOverride));
+			},
+		});
+	}
+
+	async newSession({ parentSession, setup, withSession }: Parameters<SessionReplacer["newSession"]>[0] = {}): Outcome {
+		if ((await this.session.extensionRunner.emit({ type: "session_before_switch", reason: "new" }))?.cancel) return { cancelled: true };
+		const target = async (): Promise<SessionManager> => {
+			const log = this.session.sessionManager.newSession({ parentSession });
+			try {
+				await setup?.(log);
+				return log;
+			} catch (error) {
+				log.close();
+				throw error;
+			}
+		};
+		return this.#replace({ reason: "new", target, withSession });
+	}
+
+	async fork(entryId: string, { position = "before", withSession }: Parameters<SessionReplacer["fork"]>[1] = {}): ReturnType<SessionReplacer["fork"]> {
+		const { extensionRunner, sessionManager } = this.session;
+		if ((await extensionRunner.emit({ type: "session_before_fork", entryId, position }))?.cancel) return { cancelled: true };
+		const entry = sessionManager.getEntry(entryId);
+		if (!entry) throw new SessionError("not_found", `This session has no entry ${JSON.stringify(entryId)}.`);
+		const prompt = entry.type === "message" && entry.message.role === "user" ? textOf(entry.message.content) : undefined;
+		if (position === "before" && prompt === undefined) throw new SessionError("invalid", `The entry ${entryId} is not a user message. Fork at it instead.`);
+		const target = (): SessionManager => sessionManager.createBranchedSession(position === "at" ? entryId : entry.parentId);
+		await this.#replace({ reason: "fork", target, withSession });
+		return { cancelled: false, ...(position === "before" && { selectedText: prompt }) };
+	}
+
+	/** Goes on in a copy of the file, with an id of its own, in the current session's folder. */
+	importFromJsonl(inputPath: string, cwdOverride?: string, options: Omit<SwitchOptions, "cwdOverride"> = {}): Outcome {
+		const path = resolveUserPath(inputPath, this.services.cwd);
+		return this.#switch(path, {
+			...options,
+			target: () => {
+				if (!existsSync(path)) throw new SessionImportFileNotFoundError(path);
+				const source = SessionManager.read(path);
+				const cwd = cwdOverride ?? source.getCwd();
+				if (!isFolder(cwd)) throw new MissingSessionCwdError(cwd, path);
+				const sessionDir = this.session.sessionManager.getSessionDir();
+				return sessionDir ? SessionManager.forkFrom(path, cwd, sessionDir) : SessionManager.read(path, cwd);
+			},
+		});
+	}
+
+	async dispose(): Promise<void> {
+		await this.#replacing?.catch(() => {});
+		await this.session.shutDown({ reason: "quit" });
+		try {
+			this.#beforeInvalidate?.();
+		} finally {
+			await this.session.dispose();
+		}
+	}
+
+	async #switch(targetSessionFile: string, replacement: Omit<Replacement, "reason">): Outcome {
+		const verdict = await this.session.extensionRunner.emit({ type: "session_before_switch", reason: "resume", targetSessionFile });
+		return verdict?.cancel ? { cancelled: true } : this.#replace({ reason: "resume", ...replacement });
+	}
+
+	async #replace(replacement: Replacement): Outcome {
+		if (this.#replacing) throw new AgentHarnessError("busy", "The session is being replaced already.");
+		this.#replacing = this.#swap(replacement);
+		try {
+			await this.#replacing;
+		} catch (error) {
+			// The first failure is the one to tell of.
+			await this.#attach().catch(() => {});
+			throw error;
+		} finally {
+			this.#replacing = undefined;
+		}
+		await this.#attach();
+		await replacement.withSession?.(this.session.createReplacedSessionContext());
+		return { cancelled: false };
+	}
+
+	/** The old log stays open, and locked, until the new session stands, so that there is a way back. */
+	async #swap({ reason, target, projectTrustContextFactory }: Replacement): Promise<void> {
+		const old = this.session;
+		const log = await target();
+		const sessionStartEvent = { type: "session_start", reason, previousSessionFile: old.sessionFile } as const;
+		try {
+			await old.shutDown({ reason, targetSessionFile: log.getSessionFile() });
+			this.#beforeInvalidate?.();
+			await old.invalidate();
+			const cwd = log.getCwd();
+			const built = await this.#factory({ cwd, sessionManager: log, sessionStartEvent, projectTrustContext: projectTrustContextFactory?.(cwd) });
+			await log.sync().catch(async (error) => {
+				await built.session.invalidate();
+				throw error;
+			});
+			this.#current = built;
+		} catch (error) {
+			if (log !== old.sessionManager) log.close();
+			await old.invalidate();
+			this.#current = { session: await old.revive(), diagnostics: [] };
+			throw error;
+		} finally {
+			this.#unattached = true;
+		}
+		if (log !== old.sessionManager) old.sessionManager.close();
+	}
+
+	/** Hands a new session to the frontend. Its extensions start even if that fails. */
+	async #attach(): Promise<void> {
+		if (!this.#unattached) return;
+		this.#unattached = false;
+		const { session } = this;
+		try {
+			await this.#rebind?.(session);
+		} finally {
+			await session.bindExtensions({ commandContextActions: this });
+		}
+	}
+}
+
+export async function createAgentSessionRuntime(factory: CreateAgentSessionRuntimeFactory, first: RuntimeTarget): Promise<AgentSessionRuntime> {
+	return new AgentSessionRuntime(factory, await factory({ ...first, sessionManager: requireCwd(first.sessionManager) }));
+}
