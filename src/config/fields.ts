@@ -16,13 +16,20 @@ export const anything: Field<unknown> = {};
 export const oneOf = <const T>(values: readonly T[]): Field<T> => ({ enum: values });
 export const either = <A, B>(a: Field<A>, b: Field<B>): Field<A | B> => ({ anyOf: [a, b] });
 export const listOf = <T>(items: Field<T>): Field<T[]> => ({ type: "array", items });
-export const mapOf = <T>(values: Field<T>): Field<Record<string, T>> => ({ type: "object", additionalProperties: values });
+export const mapOf = <T>(values: Field<T>): Field<Record<string, T>> => ({
+	type: "object",
+	additionalProperties: values,
+});
 
 export function group<TOptional extends Fields, TRequired extends Fields = Record<never, Schema>>(
 	optional: TOptional,
 	required?: TRequired,
 ): Field<Shape<TOptional, TRequired>> {
-	return { type: "object", properties: { ...required, ...optional }, ...(required && { required: Object.keys(required) }) };
+	return {
+		type: "object",
+		properties: { ...required, ...optional },
+		...(required && { required: Object.keys(required) }),
+	};
 }
 
 export function about<T>(field: Field<T>, description: string, fallback?: NoInfer<T>): Field<T> {

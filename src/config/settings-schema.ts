@@ -1,6 +1,19 @@
 // Every key of settings.json. schemas/settings.schema.json is made from this.
 import { THINKING_LEVELS } from "../ai/model.ts";
-import { about, anything, count, either, type Field, flag, group, listOf, mapOf, oneOf, text, type ValueOf } from "./fields.ts";
+import {
+	about,
+	anything,
+	count,
+	either,
+	type Field,
+	flag,
+	group,
+	listOf,
+	mapOf,
+	oneOf,
+	text,
+	type ValueOf,
+} from "./fields.ts";
 
 export const NO_EFFECT = "A setting of Pi's that has no effect in Reins.";
 const unused: Field<unknown> = about(anything, NO_EFFECT);
@@ -33,7 +46,12 @@ const FIELDS = {
 
 	steeringMode: about(queueMode, "How many steering messages join each turn.", "one-at-a-time"),
 	followUpMode: about(queueMode, "How many follow-ups join when a run would end.", "one-at-a-time"),
-	defaultTools: about(texts, 'The tools that are on. "+name" and "-name" change the list.', ["read", "bash", "edit", "write"]),
+	defaultTools: about(texts, 'The tools that are on. "+name" and "-name" change the list.', [
+		"read",
+		"bash",
+		"edit",
+		"write",
+	]),
 	defaultProjectTrust: about(oneOf(["ask", "always", "never"]), "For a folder with no saved answer.", "ask"),
 	sessionDir: about(text, "The folder for session files."),
 	shellPath: about(text, "The shell that runs commands."),

@@ -23,7 +23,10 @@ function merge(base: JsonObject, over: JsonObject): JsonObject {
 		const addsUp = LISTS_THAT_ADD_UP.includes(key) || (key === "defaultTools" && isListOfChanges(above));
 		return addsUp ? [...below, ...above] : above;
 	};
-	return { ...base, ...Object.fromEntries(Object.entries(over).map(([key, value]) => [key, combine(key, base[key], value)])) };
+	return {
+		...base,
+		...Object.fromEntries(Object.entries(over).map(([key, value]) => [key, combine(key, base[key], value)])),
+	};
 }
 
 function withValue(object: unknown, [key, ...rest]: readonly string[], value: unknown): unknown {
@@ -47,7 +50,9 @@ function readLayer(path: string, scope: SettingsScope): Layer {
 function keysWithoutEffect(value: unknown, { properties, description }: Schema, key: string[] = []): string[] {
 	if (description === NO_EFFECT) return [key.join(".")];
 	if (!isJsonObject(value) || !properties) return [];
-	return Object.entries(value).flatMap(([name, member]) => keysWithoutEffect(member, properties[name] ?? {}, [...key, name]));
+	return Object.entries(value).flatMap(([name, member]) =>
+		keysWithoutEffect(member, properties[name] ?? {}, [...key, name]),
+	);
 }
 
 /** The user's settings, with those of a trusted project over them. */

@@ -31,7 +31,12 @@ export interface ToolRenderers<TArgs = unknown, TDetails = unknown> {
 	/** `self`: the renderers draw their own frame. */
 	renderShell?: "default" | "self";
 	renderCall?(args: TArgs, theme: Theme, context: unknown): Component;
-	renderResult?(result: AgentToolResult<TDetails>, options: { expanded: boolean; isPartial: boolean }, theme: Theme, context: unknown): Component;
+	renderResult?(
+		result: AgentToolResult<TDetails>,
+		options: { expanded: boolean; isPartial: boolean },
+		theme: Theme,
+		context: unknown,
+	): Component;
 }
 
 export interface ToolDefinition<TParameters extends object = object, TDetails = unknown>
@@ -47,7 +52,12 @@ export interface ToolDefinition<TParameters extends object = object, TDetails = 
 	exposure?: "direct" | "model-only" | "codemode" | "deferred" | "hidden";
 	namespace?: ToolNamespace;
 	/** As in MCP: hints that nothing checks. */
-	annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean; idempotentHint?: boolean; openWorldHint?: boolean };
+	annotations?: {
+		readOnlyHint?: boolean;
+		destructiveHint?: boolean;
+		idempotentHint?: boolean;
+		openWorldHint?: boolean;
+	};
 	outputSchema?: object;
 	execute(
 		toolCallId: string,
@@ -94,8 +104,14 @@ export interface FlagDefinition {
 }
 
 export type Renderer<TItem> = (item: TItem, options: { expanded: boolean }, theme: Theme) => Component | undefined;
-export type ToolRendererResolver = (toolName: string, next: () => ToolRenderers | undefined) => ToolRenderers | undefined;
-export type MarkdownTransformer = (markdown: string, context: { messageType: string; isStreaming: boolean; availableWidth: number }) => string;
+export type ToolRendererResolver = (
+	toolName: string,
+	next: () => ToolRenderers | undefined,
+) => ToolRenderers | undefined;
+export type MarkdownTransformer = (
+	markdown: string,
+	context: { messageType: string; isStreaming: boolean; availableWidth: number },
+) => string;
 
 export interface ExecOptions {
 	cwd?: string;
@@ -175,7 +191,10 @@ export interface ExtensionAPI extends ExtensionActions {
 	/** Runs a program on this machine, with no shell between. Never rejects. */
 	exec(command: string, args?: string[], options?: ExecOptions): Promise<ExecResult>;
 	/** For extensions to talk to each other. */
-	events: { on(channel: string, handler: (data: unknown) => unknown): () => void; emit(channel: string, data?: unknown): void };
+	events: {
+		on(channel: string, handler: (data: unknown) => unknown): () => void;
+		emit(channel: string, data?: unknown): void;
+	};
 }
 
 export type ExtensionFactory = (api: ExtensionAPI) => unknown;

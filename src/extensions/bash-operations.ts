@@ -10,7 +10,9 @@ export function withBashOperations(env: ExecutionEnv, operations: BashOperations
 		async shell({ command, cwd, signal, stdout, env: variables }) {
 			const decoder = new TextDecoder();
 			const onData = (data: Buffer): void => void stdout(decoder.decode(Buffer.from(data), { stream: true }));
-			return (await operations.exec(command, cwd, { onData, signal, env: { ...process.env, ...variables } })).exitCode ?? 1;
+			return (
+				(await operations.exec(command, cwd, { onData, signal, env: { ...process.env, ...variables } })).exitCode ?? 1
+			);
 		},
 	});
 	return new Proxy(env, {

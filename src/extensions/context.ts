@@ -87,10 +87,14 @@ export interface ExtensionContext extends ProjectTrustContext {
 	abort(): void;
 	hasPendingMessages(): boolean;
 	/** Asks the frontend to end the process once the session is idle. */
-	shutdown(): void;
+	shutdown(exitStatus?: number): void;
 	getContextUsage(): ContextUsage | undefined;
 	/** Starts a compaction as soon as the session is idle. */
-	compact(options?: { customInstructions?: string; onComplete?(result: CompactionResult): void; onError?(error: Error): void }): void;
+	compact(options?: {
+		customInstructions?: string;
+		onComplete?(result: CompactionResult): void;
+		onError?(error: Error): void;
+	}): void;
 	getSystemPrompt(): string;
 }
 
@@ -132,7 +136,10 @@ export interface SessionReplacer {
 	newSession(
 		options?: ReplacementOptions & { parentSession?: string; setup?(sessionManager: SessionManager): unknown },
 	): Promise<{ cancelled: boolean }>;
-	fork(entryId: string, options?: ReplacementOptions & { position?: "before" | "at" }): Promise<{ cancelled: boolean; selectedText?: string }>;
+	fork(
+		entryId: string,
+		options?: ReplacementOptions & { position?: "before" | "at" },
+	): Promise<{ cancelled: boolean; selectedText?: string }>;
 	switchSession(sessionPath: string, options?: ReplacementOptions): Promise<{ cancelled: boolean }>;
 }
 

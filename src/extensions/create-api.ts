@@ -23,7 +23,8 @@ function forwardActions(extension: Extension, hub: ExtensionHub): ExtensionActio
 	const forward =
 		(name: keyof ExtensionActions) =>
 		(...args: unknown[]): unknown => {
-			if (!hub.host) throw new Error(`${name}() needs a session. Call it from a handler, such as that of session_start.`);
+			if (!hub.host)
+				throw new Error(`${name}() needs a session. Call it from a handler, such as that of session_start.`);
 			return Reflect.apply(hub.host.actionsFor(extension)[name], undefined, args);
 		};
 	return Object.fromEntries(ACTIONS.map((name) => [name, forward(name)])) as unknown as ExtensionActions;
@@ -33,7 +34,8 @@ function forwardActions(extension: Extension, hub: ExtensionHub): ExtensionActio
 function checkTool({ name, parameters, execute }: ToolDefinition): void {
 	if (typeof name !== "string" || !/^[\w-]{1,64}$/.test(name))
 		throw new Error(`${JSON.stringify(name)} cannot name a tool. Use up to 64 letters, digits, "_" and "-".`);
-	if (typeof parameters !== "object" || !parameters) throw new Error(`The tool ${name} needs a JSON Schema as "parameters".`);
+	if (typeof parameters !== "object" || !parameters)
+		throw new Error(`The tool ${name} needs a JSON Schema as "parameters".`);
 	if (typeof execute !== "function") throw new Error(`The tool ${name} needs a function "execute".`);
 }
 
@@ -44,20 +46,23 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 		if (hub.host) void hub.hooks.run({ type: "mcp_servers_change", servers: [...hub.mcpServers.values()] });
 	};
 	extension.untilUnloaded(() => {
-		for (const [name, { extensionPath }] of hub.mcpServers) if (extensionPath === extension.path) hub.mcpServers.delete(name);
+		for (const [name, { extensionPath }] of hub.mcpServers)
+			if (extensionPath === extension.path) hub.mcpServers.delete(name);
 	});
 
 	const api: ExtensionAPI = {
 		...forwardActions(extension, hub),
 		on(name, handler) {
-			const withContext = (event: never): never => handler(event, (hub.host?.context ?? hub.trustContext) as never) as never;
+			const withContext = (event: never): never =>
+				handler(event, (hub.host?.context ?? hub.trustContext) as never) as never;
 			const off = extension.untilUnloaded(hub.hooks.on(name, withContext as never, extension));
 			hub.host?.listenerAdded(name);
 			return off;
 		},
-		registerTool(tool) {
-			checkTool(tool as ToolDefinition);
-			extension.tools.set(tool.name, tool as ToolDefinition);
+		registerTool(given) {
+			const tool = given as unknown as ToolDefinition;
+			checkTool(tool);
+			extension.tools.set(tool.name, tool);
 			hub.host?.toolsChanged();
 		},
 		registerCommand(name, command) {
@@ -72,13 +77,19 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 			if (!flag || !given) return flag?.default;
 			return flag.type === "boolean" ? given.value !== "false" : (given.value ?? given.next);
 		},
-		registerMessageRenderer: (customType, renderer) => void extension.messageRenderers.set(customType, renderer as never),
+		registerMessageRenderer: (customType, renderer) =>
+			void extension.messageRenderers.set(customType, renderer as never),
 		registerEntryRenderer: (customType, renderer) => void extension.entryRenderers.set(customType, renderer as never),
 		registerToolRenderer: (resolver) => void extension.toolRenderers.push(resolver),
-		registerMarkdownTransformer: (transformer, options) => void extension.markdownTransformers.push({ transformer, ...options }),
+		registerMarkdownTransformer: (transformer, options) =>
+			void extension.markdownTransformers.push({ transformer, ...options }),
 		registerProvider(id, config) {
 			modelRuntime.registerProvider(id, config);
-			if (!providers.has(id)) providers.set(id, extension.untilUnloaded(() => modelRuntime.unregisterProvider(id)));
+			if (!providers.has(id))
+				providers.set(
+					id,
+					extension.untilUnloaded(() => modelRuntime.unregisterProvider(id)),
+				);
 			hub.host?.modelsChanged();
 		},
 		unregisterProvider(id) {
@@ -96,7 +107,8 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 		getMcpServers: () => [...hub.mcpServers.values()],
 		registerPendingNamespace(namespace, ready) {
 			const pending = { namespace, ready };
-			const end = (): void => void (hub.pendingNamespaces.get(namespace.name) === pending && hub.pendingNamespaces.delete(namespace.name));
+			const end = (): void =>
+				void (hub.pendingNamespaces.get(namespace.name) === pending && hub.pendingNamespaces.delete(namespace.name));
 			hub.pendingNamespaces.set(namespace.name, pending);
 			ready.then(end, end);
 		},
@@ -104,9 +116,11 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 		registerVirtualModel() {},
 		unregisterVirtualModel() {},
 		getSettings: (scope) => structuredClone(settingsManager.get(scope)),
-		exec: async (command, args = [], options) => (await import("./exec.ts")).execProgram([command, ...args], cwd, options),
+		exec: async (command, args = [], options) =>
+			(await import("./exec.ts")).execProgram([command, ...args], cwd, options),
 		events: {
-			on: (channel, handler) => extension.untilUnloaded(hub.bus.on(channel, ({ data }: { data?: unknown }) => handler(data), extension)),
+			on: (channel, handler) =>
+				extension.untilUnloaded(hub.bus.on(channel, ({ data }: { data?: unknown }) => handler(data), extension)),
 			emit: (channel, data) => void hub.bus.run({ type: channel, data }),
 		},
 	};

@@ -64,7 +64,12 @@ export interface Boundary {
 	outcome: RunOutcome;
 	entries: BoundaryEntry[];
 	continue: boolean;
-	context: { contextMessages: AgentMessage[]; llmMessages: Message[]; pendingMessages: AgentMessage[]; canContinue: boolean };
+	context: {
+		contextMessages: AgentMessage[];
+		llmMessages: Message[];
+		pendingMessages: AgentMessage[];
+		canContinue: boolean;
+	};
 }
 
 type BoundaryEntry =
@@ -81,10 +86,22 @@ export type ExtensionEvent =
 	| { type: "session_before_fork"; entryId: string; position: "before" | "at" }
 	| (OfHarness<"session_before_compact"> & { branchEntries: SessionEntry[] })
 	| (OfHarness<"session_compact" | "session_tree"> & { fromExtension: boolean })
-	| { type: "session_compact_failed"; reason: CompactionReason; errorMessage?: string; aborted: boolean; willRetry: boolean }
+	| {
+			type: "session_compact_failed";
+			reason: CompactionReason;
+			errorMessage?: string;
+			aborted: boolean;
+			willRetry: boolean;
+	  }
 	| OfHarness<"session_before_tree" | "tool_call" | "tool_result" | "after_provider_response" | "agent_end">
 	| Exclude<AgentEvent, { type: "agent_end" | "turn_start" | "turn_end" }>
-	| { type: "input"; text: string; images?: ImageContent[]; source: InputSource; streamingBehavior?: "steer" | "followUp" }
+	| {
+			type: "input";
+			text: string;
+			images?: ImageContent[];
+			source: InputSource;
+			streamingBehavior?: "steer" | "followUp";
+	  }
 	| ({ type: "before_agent_start"; readonly systemPrompt: string; systemPromptOptions: SystemPromptOptions } & (
 			| { messageType: "user"; prompt: string; images?: ImageContent[] }
 			| { messageType: "custom"; message: CustomMessage }
@@ -114,7 +131,8 @@ export type ExtensionEvent =
 	/** Never raised: Reins does not warm caches. */
 	| { type: "cache_warming_decision" };
 
-type SameAsHarness = "tool_call" | "tool_result" | "message_end" | "context" | "session_before_compact" | "session_before_tree";
+type SameAsHarness =
+	"tool_call" | "tool_result" | "message_end" | "context" | "session_before_compact" | "session_before_tree";
 
 /** An event that is not listed only notifies. */
 export interface ExtensionEventResultMap extends Pick<AgentHarnessEventResultMap, SameAsHarness> {
@@ -136,7 +154,10 @@ const cancellable = { isFinal: ({ cancel }: { cancel?: boolean }): boolean | und
 const joined = <T>(...lists: (T[] | undefined)[]): T[] => lists.flatMap((list) => list ?? []);
 
 export const EXTENSION_RULES: HookRules<ExtensionEvent, ExtensionEventResultMap> = {
-	project_trust: { merge: (_before, result) => result, isFinal: ({ trusted }) => trusted === "yes" || trusted === "no" },
+	project_trust: {
+		merge: (_before, result) => result,
+		isFinal: ({ trusted }) => trusted === "yes" || trusted === "no",
+	},
 	resources_discover: {
 		merge: (before, result) => ({
 			skillPaths: joined(before?.skillPaths, result.skillPaths),
@@ -178,7 +199,11 @@ export const EXTENSION_RULES: HookRules<ExtensionEvent, ExtensionEventResultMap>
 	user_bash: {
 		isFinal: ({ operations, result }) => Boolean(operations || result),
 		onThrow: (error) => ({
-			result: { output: `The command was blocked, because a check of it failed: ${messageOf(error)}`, cancelled: true, truncated: false },
+			result: {
+				output: `The command was blocked, because a check of it failed: ${messageOf(error)}`,
+				cancelled: true,
+				truncated: false,
+			},
 		}),
 	},
 };

@@ -5,7 +5,11 @@ import type { ExecOptions, ExecResult } from "./api.ts";
 const KEPT_CHARACTERS = 8 * 2 ** 20;
 
 /** Through the same environment as the shell tool, so that a timeout or an abort ends the whole process tree. */
-export async function execProgram(words: string[], workingFolder: string, options: ExecOptions = {}): Promise<ExecResult> {
+export async function execProgram(
+	words: string[],
+	workingFolder: string,
+	options: ExecOptions = {},
+): Promise<ExecResult> {
 	const { cwd, signal, timeout, maxBuffer = KEPT_CHARACTERS } = options;
 	const output = { stdout: "", stderr: "", truncated: false };
 	const collect = (stream: "stdout" | "stderr", text: string): void => {
@@ -17,14 +21,17 @@ export async function execProgram(words: string[], workingFolder: string, option
 		output[stream] = output[stream].slice(-maxBuffer).toWellFormed();
 		output.truncated = true;
 	};
-	const result = await new NodeExecutionEnv({ cwd: workingFolder }).exec(`exec -- ${words.map(String).map(quote).join(" ")}`, {
-		cwd,
-		signal,
-		timeoutMs: timeout || undefined,
-		keepChars: 0,
-		onStdout: (text) => collect("stdout", text),
-		onStderr: (text) => collect("stderr", text),
-	});
+	const result = await new NodeExecutionEnv({ cwd: workingFolder }).exec(
+		`exec -- ${words.map(String).map(quote).join(" ")}`,
+		{
+			cwd,
+			signal,
+			timeoutMs: timeout || undefined,
+			keepChars: 0,
+			onStdout: (text) => collect("stdout", text),
+			onStderr: (text) => collect("stderr", text),
+		},
+	);
 	trim("stdout");
 	trim("stderr");
 	if (result.ok) return { ...output, code: result.value.exitCode, killed: false };

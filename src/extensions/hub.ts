@@ -4,7 +4,12 @@ import type { SettingsManager } from "../config/settings.ts";
 import { Hooks } from "../harness/hooks.ts";
 import type { ExtensionActions, ToolNamespace } from "./api.ts";
 import type { ExtensionContext, ProjectTrustContext } from "./context.ts";
-import { EXTENSION_RULES, type ExtensionEvent, type ExtensionEventResultMap, type McpServerRegistration } from "./events.ts";
+import {
+	EXTENSION_RULES,
+	type ExtensionEvent,
+	type ExtensionEventResultMap,
+	type McpServerRegistration,
+} from "./events.ts";
 import type { Extension, ExtensionError } from "./extension.ts";
 
 /** A flag that the command line did not know. `value` came after "="; `next` is the word that followed. */
@@ -33,8 +38,9 @@ export interface ExtensionHost {
 /** What the extensions of one session share. */
 export class ExtensionHub {
 	readonly environment: ExtensionEnvironment;
-	readonly hooks = new Hooks<ExtensionEvent, ExtensionEventResultMap, Extension>(EXTENSION_RULES, (error, name, owner) =>
-		this.report(owner, name, error),
+	readonly hooks = new Hooks<ExtensionEvent, ExtensionEventResultMap, Extension>(
+		EXTENSION_RULES,
+		(error, name, owner) => this.report(owner, name, error),
 	);
 	readonly bus = new Hooks<{ type: string; data?: unknown }, unknown, Extension>({}, (error, channel, owner) =>
 		this.report(owner, `events.on(${JSON.stringify(channel)})`, error),

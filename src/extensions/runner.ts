@@ -18,7 +18,9 @@ function describeFailure(path: string, error: unknown): string {
 	const [message = ""] = messageOf(error).split(/\s*\n(?:Require stack|\s*\/)/);
 	const folder = path.replace(/[^\\/]*$/, "");
 	const trace = error instanceof Error ? `${error.message}\n${error.stack}` : "";
-	const start = folder ? trace.search(new RegExp(`${folder.replace(/\W/g, "\\$&")}(?!.*node_modules).*:\\d+:\\d+`)) : -1;
+	const start = folder
+		? trace.search(new RegExp(`${folder.replace(/\W/g, "\\$&")}(?!.*node_modules).*:\\d+:\\d+`))
+		: -1;
 	const place = start < 0 ? undefined : /^(.*?:\d+):\d+/.exec(trace.slice(start))?.[1];
 	return `${place ?? path}: ${message.trim()}`;
 }
@@ -38,7 +40,8 @@ export class ExtensionRunner {
 		const extension = new Extension(sourceInfo);
 		try {
 			const factory = await getFactory();
-			if (typeof factory !== "function") throw new Error("Its default export must be a function, as in: export default (reins) => {}");
+			if (typeof factory !== "function")
+				throw new Error("Its default export must be a function, as in: export default (reins) => {}");
 			await (factory as ExtensionFactory)(createApi(extension, this.hub));
 			this.extensions.push(extension);
 		} catch (error) {
@@ -60,7 +63,9 @@ export class ExtensionRunner {
 
 	/** Commands of one name are all kept, as `name:1`, `name:2`. A built-in one gives way. */
 	commands(): { name: string; definition: CommandDefinition; extension: Extension }[] {
-		const all = this.extensions.flatMap((extension) => [...extension.commands].map(([name, definition]) => ({ name, definition, extension })));
+		const all = this.extensions.flatMap((extension) =>
+			[...extension.commands].map(([name, definition]) => ({ name, definition, extension })),
+		);
 		return all.flatMap((command) => {
 			const rivals = all.filter(({ name, extension }) => name === command.name && !extension.isBuiltin);
 			if (command.extension.isBuiltin) return rivals.length ? [] : [command];

@@ -1,15 +1,28 @@
 import type { ThinkingLevel } from "../ai/model.ts";
 
 export type ThemeColor =
-	| "accent" | "text" | "muted" | "dim" | "success" | "error" | "warning" | "bashMode"
+	| "accent"
+	| "text"
+	| "muted"
+	| "dim"
+	| "success"
+	| "error"
+	| "warning"
+	| "bashMode"
 	| `border${"" | "Accent" | "Muted"}`
-	| "userMessageText" | "customMessageText" | "customMessageLabel" | "searchMatchText" | "scrollbarTrack" | "scrollbarThumb"
+	| "userMessageText"
+	| "customMessageText"
+	| "customMessageLabel"
+	| "searchMatchText"
+	| "scrollbarTrack"
+	| "scrollbarThumb"
 	| `tool${"Title" | "Output" | "DiffAdded" | "DiffRemoved" | "DiffContext"}`
 	| `md${"Heading" | "Link" | "LinkUrl" | "Code" | "CodeBlock" | "CodeBlockBorder" | "Quote" | "QuoteBorder" | "Hr" | "ListBullet"}`
 	| `syntax${"Comment" | "Keyword" | "Function" | "Variable" | "String" | "Number" | "Type" | "Operator" | "Punctuation"}`
 	| `thinking${"Text" | Capitalize<ThinkingLevel>}`;
 
-export type ThemeBg = `${"selected" | "searchMatch" | "userMessage" | "customMessage" | "toolPending" | "toolSuccess" | "toolError"}Bg`;
+export type ThemeBg =
+	`${"selected" | "searchMatch" | "userMessage" | "customMessage" | "toolPending" | "toolSuccess" | "toolError"}Bg`;
 
 /** Styles text. Outside the terminal, it returns the text as it is. */
 export interface Theme {

@@ -36,7 +36,11 @@ export interface Dialogs {
 export interface ExtensionUIContext extends Dialogs {
 	setStatus(key: string, text: string | undefined): void;
 	/** Outside the terminal, only lines of text are shown. */
-	setWidget(key: string, content: string[] | ComponentFactory | undefined, options?: { placement?: "aboveEditor" | "belowEditor" }): void;
+	setWidget(
+		key: string,
+		content: string[] | ComponentFactory | undefined,
+		options?: { placement?: "aboveEditor" | "belowEditor" },
+	): void;
 	setTitle(title: string): void;
 	setEditorText(text: string): void;
 	pasteToEditor(text: string): void;
@@ -91,7 +95,15 @@ export const NO_UI: ExtensionUIContext = {
 	getEditorComponent: nothing,
 	addAutocompleteProvider: nothing,
 	onTerminalInput: () => nothing,
-	theme: { fg: uncolored, bg: uncolored, bold: unstyled, italic: unstyled, underline: unstyled, inverse: unstyled, strikethrough: unstyled },
+	theme: {
+		fg: uncolored,
+		bg: uncolored,
+		bold: unstyled,
+		italic: unstyled,
+		underline: unstyled,
+		inverse: unstyled,
+		strikethrough: unstyled,
+	},
 	getAllThemes: () => [],
 	getTheme: nothing,
 	setTheme: () => ({ success: false, error: "Themes need the terminal." }),

@@ -164,9 +164,17 @@ export class AgentSession {
 		return this.#input.enqueue("followUp", text, { images, ...options });
 	}
 
-	async sendUserMessage(content: UserContent, { deliverAs, expandPromptTemplates = false }: SendUserMessageOptions = {}): Promise<void> {
+	async sendUserMessage(
+		content: UserContent,
+		{ deliverAs, expandPromptTemplates = false }: SendUserMessageOptions = {},
+	): Promise<void> {
 		const images = typeof content === "string" ? undefined : content.filter((block) => block.type === "image");
-		await this.prompt(textOf(content), { images, source: "extension", streamingBehavior: deliverAs, expandPromptTemplates });
+		await this.prompt(textOf(content), {
+			images,
+			source: "extension",
+			streamingBehavior: deliverAs,
+			expandPromptTemplates,
+		});
 	}
 
 	sendCustomMessage(message: CustomMessageInput, options?: SendMessageOptions): Promise<void> {
@@ -242,7 +250,9 @@ export class AgentSession {
 	/** Goes through the scoped models, else all that have credentials. Undefined if there is no other. */
 	async cycleModel(direction: "forward" | "backward" = "forward"): Promise<ModelCycleResult | undefined> {
 		const isScoped = this.scopedModels.length > 0;
-		const choices = isScoped ? this.scopedModels : this.services.modelRuntime.getAvailable().map((model) => ({ model }));
+		const choices = isScoped
+			? this.scopedModels
+			: this.services.modelRuntime.getAvailable().map((model) => ({ model }));
 		const current = choices.findIndex(({ model }) => isSameModel(model, this.model));
 		const next = choices.at(direction === "forward" ? (current + 1) % choices.length : Math.max(current, 0) - 1);
 		if (!next || isSameModel(next.model, this.model)) return undefined;
@@ -305,8 +315,27 @@ export class AgentSession {
 
 	getAllTools(): ToolInfo[] {
 		return [...this.#core.tools.values()].map(({ definition, sourceInfo }) => {
-			const { name, description, parameters, promptGuidelines, exposure = "direct", namespace, annotations, outputSchema } = definition;
-			return { name, description, parameters, promptGuidelines, exposure, namespace, annotations, outputSchema, sourceInfo };
+			const {
+				name,
+				description,
+				parameters,
+				promptGuidelines,
+				exposure = "direct",
+				namespace,
+				annotations,
+				outputSchema,
+			} = definition;
+			return {
+				name,
+				description,
+				parameters,
+				promptGuidelines,
+				exposure,
+				namespace,
+				annotations,
+				outputSchema,
+				sourceInfo,
+			};
 		});
 	}
 
@@ -341,7 +370,11 @@ export class AgentSession {
 	}
 
 	/** Runs a command of the user's, and records it. */
-	executeBash(command: string, onChunk?: (text: string) => void, options: ExecuteBashOptions = {}): Promise<ShellCommandResult> {
+	executeBash(
+		command: string,
+		onChunk?: (text: string) => void,
+		options: ExecuteBashOptions = {},
+	): Promise<ShellCommandResult> {
 		return this.#shell.execute(command, onChunk, options);
 	}
 
@@ -369,7 +402,9 @@ export class AgentSession {
 	getUserMessagesForForking(): { entryId: string; text: string }[] {
 		return this.sessionManager
 			.getEntries()
-			.flatMap((entry) => (entry.type === "message" ? userTexts([entry.message]).map((text) => ({ entryId: entry.id, text })) : []));
+			.flatMap((entry) =>
+				entry.type === "message" ? userTexts([entry.message]).map((text) => ({ entryId: entry.id, text })) : [],
+			);
 	}
 
 	getSessionStats(): SessionStats {
@@ -377,7 +412,9 @@ export class AgentSession {
 	}
 
 	getLastAssistantText(): string | undefined {
-		const reply = this.messages.findLast((message): message is AssistantMessage => message.role === "assistant" && message.content.length > 0);
+		const reply = this.messages.findLast(
+			(message): message is AssistantMessage => message.role === "assistant" && message.content.length > 0,
+		);
 		return (reply && textOf(reply.content).trim()) || undefined;
 	}
 
@@ -416,7 +453,8 @@ export class AgentSession {
 			this.#lifecycle.unload();
 			await this.#core.harness.close({ keepSession: true });
 			this.#core.listeners.clear();
-			await Promise.all([this.services.env.cleanup(), this.services.settingsManager.flush()]);
+			const { env, settingsManager, modelRuntime } = this.services;
+			await Promise.all([env.cleanup(), settingsManager.flush(), modelRuntime.settled()]);
 		})();
 		return this.#disposed;
 	}
@@ -425,7 +463,12 @@ export class AgentSession {
 	async revive(): Promise<AgentSession> {
 		await this.services.resourceLoader.reload();
 		const { harness, scopedModels } = this.#core;
-		const config = { ...this.#config, model: this.model, thinkingLevel: harness.getThinkingLevel(), scopedModels: [...scopedModels] };
+		const config = {
+			...this.#config,
+			model: this.model,
+			thinkingLevel: harness.getThinkingLevel(),
+			scopedModels: [...scopedModels],
+		};
 		return new AgentSession(config, { type: "session_start", reason: "resume", previousSessionFile: this.sessionFile });
 	}
 
@@ -441,6 +484,8 @@ export class AgentSession {
 	}
 
 	#save(key: Parameters<SettingsManager["set"]>[0], value: unknown): void {
-		this.services.settingsManager.set(key, value).catch((error) => this.#core.warn(`The setting was not saved: ${messageOf(error)}`));
+		this.services.settingsManager
+			.set(key, value)
+			.catch((error) => this.#core.warn(`The setting was not saved: ${messageOf(error)}`));
 	}
 }

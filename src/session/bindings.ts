@@ -15,7 +15,7 @@ export interface ExtensionBindings {
 	commandContextActions?: SessionReplacer;
 	/** The slash commands that are not an extension's, by name. An extension's command of the same name wins. */
 	commands?: Record<string, CommandDefinition>;
-	shutdownHandler?(): void;
+	shutdownHandler?(exitStatus?: number): void;
 	/** Default: a `warning` event. */
 	onError?(error: ExtensionError): void;
 }

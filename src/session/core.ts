@@ -57,12 +57,14 @@ export class SessionCore {
 			session: sessionManager,
 			model,
 			thinkingLevel,
-			stream: (...call) => (this.runner.has("context_with_system") && this.harness.phase === "turn" ? withSystem : stream)(...call),
+			stream: (...call) =>
+				(this.runner.has("context_with_system") && this.harness.phase === "turn" ? withSystem : stream)(...call),
 			systemPrompt: () => buildSystemPrompt(this.systemPromptOptions()),
 		});
 		const translate = eventTranslator();
 		this.harness.subscribe((event) => {
-			if (event.type === "thinking_level_update") return this.emit({ type: "thinking_level_changed", level: this.thinkingLevel });
+			if (event.type === "thinking_level_update")
+				return this.emit({ type: "thinking_level_changed", level: this.thinkingLevel });
 			const translated = translate(event);
 			return translated && this.emit(translated);
 		});
@@ -104,10 +106,22 @@ export class SessionCore {
 		harness.setFollowUpMode(settings.followUpMode ?? "one-at-a-time");
 		harness.setRetrySettings(DEFAULT_RETRY);
 		const { enabled, maxRetries, baseDelayMs } = retry;
-		harness.setRetrySettings({ enabled, maxRetries, baseDelayMs, maxDelayMs: retry.maxAgentDelayMs, maxServerDelayMs: retry.provider?.maxRetryDelayMs });
+		harness.setRetrySettings({
+			enabled,
+			maxRetries,
+			baseDelayMs,
+			maxDelayMs: retry.maxAgentDelayMs,
+			maxServerDelayMs: retry.provider?.maxRetryDelayMs,
+		});
 		const { reserveTokens, keepRecentTokens, modelOverrides } = compaction;
-		harness.setCompactionSettings({ enabled: compaction.enabled ?? true, reserveTokens, keepRecentTokens, modelOverrides });
-		const cacheRetention: StreamOptions["cacheRetention"] = process.env.REINS_CACHE_RETENTION === "long" ? "long" : undefined;
+		harness.setCompactionSettings({
+			enabled: compaction.enabled ?? true,
+			reserveTokens,
+			keepRecentTokens,
+			modelOverrides,
+		});
+		const cacheRetention: StreamOptions["cacheRetention"] =
+			process.env.REINS_CACHE_RETENTION === "long" ? "long" : undefined;
 		harness.setStreamOptions({ thinkingBudgets, idleTimeoutMs, cacheRetention });
 		this.#coreTools = createCoreTools(this.services.env, settings, () => this.#shellVariables());
 		this.refreshTools();
@@ -124,17 +138,24 @@ export class SessionCore {
 			const isCore = this.#coreTools.some((tool) => tool.definition.name === name);
 			const [wasDefault, isDefault] = [this.#defaults.get(name), isOnByDefault(definition, isCore, options, settings)];
 			this.#defaults.set(name, isDefault);
-			return before.known.has(name) ? isDefault && !wasDefault : applyToolChoice(isDefault ? [name] : [], [name], logged).length > 0;
+			return before.known.has(name)
+				? isDefault && !wasDefault
+				: applyToolChoice(isDefault ? [name] : [], [name], logged).length > 0;
 		});
 		const active = new Set([...before.active.filter((name) => this.tools.has(name)), ...added.map(([name]) => name)]);
-		harness.setTools([...this.tools.values()].map(({ definition }) => this.#runnableOf(definition)), [...active]);
+		harness.setTools(
+			[...this.tools.values()].map(({ definition }) => this.#runnableOf(definition)),
+			[...active],
+		);
 	}
 
 	systemPromptOptions(): SystemPromptOptions {
 		const { resourceLoader: resources, env } = this.services;
 		const selectedTools = this.activeToolNames;
 		const byTool = <T>(pick: (tool: ToolDefinition) => T | undefined): Record<string, T> =>
-			Object.fromEntries([...this.tools].map(([name, { definition }]) => [name, pick(definition)]).filter(([, value]) => value));
+			Object.fromEntries(
+				[...this.tools].map(([name, { definition }]) => [name, pick(definition)]).filter(([, value]) => value),
+			);
 		return {
 			customPrompt: resources.systemPrompt,
 			selectedTools,
@@ -154,7 +175,10 @@ export class SessionCore {
 		const contextWindow = this.harness.getModel()?.contextWindow;
 		if (!contextWindow) return undefined;
 		const { items } = this.log.projection;
-		const { tokens, measured } = measureContext(items, estimateOverhead(this.systemPrompt, this.harness.getActiveTools()));
+		const { tokens, measured } = measureContext(
+			items,
+			estimateOverhead(this.systemPrompt, this.harness.getActiveTools()),
+		);
 		if (!measured && items[0]?.entry.type === "compaction") return { tokens: null, contextWindow, percent: null };
 		return { tokens, contextWindow, percent: (100 * tokens) / contextWindow };
 	}
@@ -164,7 +188,8 @@ export class SessionCore {
 		const tool = this.#runnable.get(definition) ?? {
 			...definition,
 			description: definition.description ?? "",
-			execute: (id, args, signal, onUpdate) => definition.execute(id, args, signal, onUpdate, this.toolContext(id, signal)),
+			execute: (id, args, signal, onUpdate) =>
+				definition.execute(id, args, signal, onUpdate, this.toolContext(id, signal)),
 		};
 		this.#runnable.set(definition, tool);
 		return tool;
@@ -180,6 +205,8 @@ export class SessionCore {
 			MODEL: model?.id ?? "",
 			REASONING_LEVEL: this.thinkingLevel,
 		};
-		return Object.fromEntries(Object.entries(facts).flatMap(([name, value]) => ["REINS", "PI"].map((prefix) => [`${prefix}_${name}`, value])));
+		return Object.fromEntries(
+			Object.entries(facts).flatMap(([name, value]) => ["REINS", "PI"].map((prefix) => [`${prefix}_${name}`, value])),
+		);
 	}
 }

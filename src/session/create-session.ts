@@ -23,17 +23,26 @@ export interface CreateAgentSessionResult {
 	diagnostics: Diagnostic[];
 }
 
-export async function createAgentSessionFromServices(options: SessionOptions & { services: AgentSessionServices }): Promise<CreateAgentSessionResult> {
+export async function createAgentSessionFromServices(
+	options: SessionOptions & { services: AgentSessionServices },
+): Promise<CreateAgentSessionResult> {
 	const { services } = options;
 	const { cwd, folders, resourceLoader } = services;
 	const { sessionManager = SessionManager.create(cwd, sessionDirOf(cwd, folders)) } = options;
 	try {
-		const { warnings, modelFallbackMessage, ...choice } = await chooseModel(services, options, sessionManager.projection.settings);
-		const session = new AgentSession({ ...options, ...choice, sessionManager }, options.sessionStartEvent);
+		const { warnings, modelFallbackMessage, model, ...choice } = await chooseModel(
+			services,
+			options,
+			sessionManager.projection.settings,
+		);
+		const session = new AgentSession({ ...options, ...choice, model, sessionManager }, options.sessionStartEvent);
 		const named = (options.tools ?? []).filter((name) => !name.startsWith("-"));
 		const known = [...session.getAllTools().map(({ name }) => name), ...(options.excludeTools ?? [])];
 		const messages = [...sessionManager.warnings, ...warnings, ...unknownToolNames(named, known)];
-		const diagnostics = [...services.diagnostics, ...messages.map((message) => ({ type: "warning" as const, message }))];
+		const diagnostics = [
+			...services.diagnostics,
+			...messages.map((message) => ({ type: "warning" as const, message })),
+		];
 		return { session, services, extensionsResult: resourceLoader.extensions, modelFallbackMessage, diagnostics };
 	} catch (error) {
 		resourceLoader.extensions.unload();

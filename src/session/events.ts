@@ -14,7 +14,7 @@ interface RetryNotice {
 }
 
 /** For frontends in this process. JSON mode and RPC do not send these. */
-type LocalEvent =
+export type LocalEvent =
 	| { type: "warning"; message: string }
 	| { type: "model_changed"; model: Model }
 	/** The leaf has moved, so the messages are others. */
@@ -37,7 +37,12 @@ export type AgentSessionEvent =
 	| LocalEvent;
 
 export function isLocalEvent(event: AgentSessionEvent): event is LocalEvent {
-	return event.type === "warning" || event.type === "model_changed" || event.type === "branch_changed" || event.type === "reloaded";
+	return (
+		event.type === "warning" ||
+		event.type === "model_changed" ||
+		event.type === "branch_changed" ||
+		event.type === "reloaded"
+	);
 }
 
 export const userTexts = (messages: readonly AgentMessage[]): string[] =>
@@ -61,7 +66,9 @@ export function eventTranslator(): (event: AgentHarnessEvent) => AgentSessionEve
 			case "retry_attempt_start": {
 				const type = "summarization_retry_attempt_start";
 				if (event.source === "turn") return undefined;
-				return event.source === "compaction" ? { type, source: "compaction", reason: compactionReason } : { type, source: "branchSummary" };
+				return event.source === "compaction"
+					? { type, source: "compaction", reason: compactionReason }
+					: { type, source: "branchSummary" };
 			}
 			case "retry_finished": {
 				const { type: _type, source, ...outcome } = event;

@@ -9,7 +9,8 @@ import type { SessionManager } from "../log/session-manager.ts";
 
 export function contentOf(log: SessionManager, systemPrompt?: string): SessionExport {
 	const entries = log.getEntries();
-	if (!entries.some(({ type }) => type === "message")) throw new ConfigError("There is nothing to export yet: the session has no messages.");
+	if (!entries.some(({ type }) => type === "message"))
+		throw new ConfigError("There is nothing to export yet: the session has no messages.");
 	return { header: log.getHeader(), entries, leafId: log.getLeafId(), systemPrompt };
 }
 
@@ -18,7 +19,8 @@ function save(log: SessionManager, given: string, base: string, lines: string[])
 	try {
 		if (existsSync(path) && readHeader(path)) throw new Error("it is a session file. Choose another name.");
 		mkdirSync(dirname(path), { recursive: true });
-		for (const [index, line] of lines.entries()) writeFileSync(path, `${line}\n`, { mode: 0o600, flag: index ? "a" : "w" });
+		for (const [index, line] of lines.entries())
+			writeFileSync(path, `${line}\n`, { mode: 0o600, flag: index ? "a" : "w" });
 		return path;
 	} catch (error) {
 		throw new ConfigError(`Cannot export the session ${log.getSessionId()} to ${path}: ${messageOf(error)}`);
@@ -26,7 +28,12 @@ function save(log: SessionManager, given: string, base: string, lines: string[])
 }
 
 /** The whole tree, as one page. Returns the path. */
-export async function exportHtml(log: SessionManager, base: string, path?: string, systemPrompt?: string): Promise<string> {
+export async function exportHtml(
+	log: SessionManager,
+	base: string,
+	path?: string,
+	systemPrompt?: string,
+): Promise<string> {
 	const html = await renderSessionHtml(contentOf(log, systemPrompt));
 	return save(log, path || `reins-session-${log.getSessionId()}.html`, base, [html]);
 }
@@ -36,5 +43,10 @@ export function exportJsonl(log: SessionManager, base: string, path?: string): s
 	const { header } = contentOf(log);
 	const records = [header, ...log.createBranchedSession(log.getLeafId()).getEntries()];
 	const time = new Date().toISOString().replace(/[:.]/g, "-");
-	return save(log, path || `reins-session-${time}.jsonl`, base, records.map((record) => JSON.stringify(record)));
+	return save(
+		log,
+		path || `reins-session-${time}.jsonl`,
+		base,
+		records.map((record) => JSON.stringify(record)),
+	);
 }

@@ -28,7 +28,12 @@ const SHARED = [
 	"session_before_tree",
 ] as const;
 
-export function customMessage({ customType, content = "", display = false, details }: CustomMessageInput): CustomMessage {
+export function customMessage({
+	customType,
+	content = "",
+	display = false,
+	details,
+}: CustomMessageInput): CustomMessage {
 	return { role: "custom", customType, content, display, details, timestamp: Date.now() };
 }
 
@@ -36,12 +41,21 @@ function connectorsFor(core: SessionCore, turnIndex: () => number): Connectors {
 	const { harness, log, runner } = core;
 	const emit: typeof runner.emit = (event) => runner.emit(event, harness.activity?.signal);
 
-	async function beforeAgentStart(message: AgentMessage, prompt: string, unchanged: string): Promise<{ messages?: AgentMessage[]; systemPrompt?: string }> {
+	async function beforeAgentStart(
+		message: AgentMessage,
+		prompt: string,
+		unchanged: string,
+	): Promise<{ messages?: AgentMessage[]; systemPrompt?: string }> {
 		const systemPromptOptions = core.systemPromptOptions();
-		const images = message.role === "user" && Array.isArray(message.content) ? message.content.filter((block) => block.type === "image") : [];
+		const images =
+			message.role === "user" && Array.isArray(message.content)
+				? message.content.filter((block) => block.type === "image")
+				: [];
 		const result = await emit({
 			type: "before_agent_start",
-			...(message.role === "custom" ? { messageType: "custom", message } : { messageType: "user", prompt, images: images.length ? images : undefined }),
+			...(message.role === "custom"
+				? { messageType: "custom", message }
+				: { messageType: "user", prompt, images: images.length ? images : undefined }),
 			systemPromptOptions,
 			get systemPrompt() {
 				return buildSystemPrompt(systemPromptOptions);
@@ -69,36 +83,71 @@ function connectorsFor(core: SessionCore, turnIndex: () => number): Connectors {
 	});
 	const toDrafts = (result: Partial<Boundary> | undefined): BoundaryResult => ({
 		continue: result?.continue,
-		entries: result?.entries?.map((entry) => (entry.type === "compaction" ? { ...entry, tokensBefore: core.contextUsage()?.tokens ?? 0, fromHook: true } : entry)),
+		entries: result?.entries?.map((entry) =>
+			entry.type === "compaction"
+				? { ...entry, tokensBefore: core.contextUsage()?.tokens ?? 0, fromHook: true }
+				: entry,
+		),
 	});
-	const addStreamOptions = (streamOptions: StreamOptions) => (): (() => void) => harness.on("before_provider_request", () => ({ streamOptions }));
+	const addStreamOptions = (streamOptions: StreamOptions) => (): (() => void) =>
+		harness.on("before_provider_request", () => ({ streamOptions }));
 
 	return {
 		...Object.fromEntries(SHARED.map((name) => [name, () => harness.on(name, emit as never)])),
-		before_agent_start: () => harness.on("before_agent_start", ({ message, prompt, systemPrompt }) => beforeAgentStart(message, prompt, systemPrompt)),
+		before_agent_start: () =>
+			harness.on("before_agent_start", ({ message, prompt, systemPrompt }) =>
+				beforeAgentStart(message, prompt, systemPrompt),
+			),
 		before_provider_request: () =>
-			harness.on("before_provider_payload", async ({ payload }) => ({ payload: await emit({ type: "before_provider_request", payload }) })),
+			harness.on("before_provider_payload", async ({ payload }) => ({
+				payload: await emit({ type: "before_provider_request", payload }),
+			})),
 		before_provider_headers: addStreamOptions({
 			async onHeaders(headers) {
 				await emit({ type: "before_provider_headers", headers });
-				for (const [name, value] of Object.entries(headers)) if (value === null || value === undefined) delete headers[name];
+				for (const [name, value] of Object.entries(headers))
+					if (value === null || value === undefined) delete headers[name];
 			},
 		}),
 		provider_stream_event: addStreamOptions({
-			onProviderStreamEvent: (data, { provider, api, id }) => void emit({ type: "provider_stream_event", provider, api, model: id, data }),
+			onProviderStreamEvent: (data, { provider, api, id }) =>
+				void emit({ type: "provider_stream_event", provider, api, model: id, data }),
 		}),
-		turn_start: () => harness.on("turn_start", () => emit({ type: "turn_start", turnIndex: turnIndex(), timestamp: Date.now() })),
+		turn_start: () =>
+			harness.on("turn_start", () => emit({ type: "turn_start", turnIndex: turnIndex(), timestamp: Date.now() })),
 		turn_end: () =>
-			harness.on("turn_saved", async ({ message, toolResults, outcome, entryIds: [messageEntryId, ...toolResultEntryIds] }) =>
-				toDrafts(await emit({ type: "turn_end", turnIndex: turnIndex(), message, toolResults, messageEntryId, toolResultEntryIds, ...boundary(outcome) })),
+			harness.on(
+				"turn_saved",
+				async ({ message, toolResults, outcome, entryIds: [messageEntryId, ...toolResultEntryIds] }) =>
+					toDrafts(
+						await emit({
+							type: "turn_end",
+							turnIndex: turnIndex(),
+							message,
+							toolResults,
+							messageEntryId,
+							toolResultEntryIds,
+							...boundary(outcome),
+						}),
+					),
 			),
-		agent_before_settle: () => harness.on("before_settle", async ({ outcome }) => toDrafts(await emit({ type: "agent_before_settle", ...boundary(outcome) }))),
-		agent_settled: () => harness.on("settled", ({ outcome }) => emit({ type: "agent_settled", aborted: outcome === "aborted" })),
-		session_before_compact: () => harness.on("session_before_compact", (event) => emit({ ...event, branchEntries: log.getBranch() })),
+		agent_before_settle: () =>
+			harness.on("before_settle", async ({ outcome }) =>
+				toDrafts(await emit({ type: "agent_before_settle", ...boundary(outcome) })),
+			),
+		agent_settled: () =>
+			harness.on("settled", ({ outcome }) => emit({ type: "agent_settled", aborted: outcome === "aborted" })),
+		session_before_compact: () =>
+			harness.on("session_before_compact", (event) => emit({ ...event, branchEntries: log.getBranch() })),
 		session_compact: () => harness.on("session_compact", (event) => emit({ ...event, fromExtension: event.fromHook })),
-		session_compact_failed: () => harness.on("compaction_end", ({ result, ...event }) => result ?? emit({ ...event, type: "session_compact_failed" })),
+		session_compact_failed: () =>
+			harness.on(
+				"compaction_end",
+				({ result, ...event }) => result ?? emit({ ...event, type: "session_compact_failed" }),
+			),
 		session_tree: () => harness.on("session_tree", (event) => emit({ ...event, fromExtension: event.fromHook })),
-		thinking_level_select: () => harness.on("thinking_level_update", (event) => emit({ ...event, type: "thinking_level_select" })),
+		thinking_level_select: () =>
+			harness.on("thinking_level_update", (event) => emit({ ...event, type: "thinking_level_select" })),
 	};
 }
 

@@ -21,7 +21,8 @@ import { modelRegistryOf } from "./model-registry.ts";
 import { listCommands } from "./slash.ts";
 
 /** The methods of `AgentSession` that extensions reach. */
-export interface HostedSession extends Pick<ReplacedSessionContext, "sendUserMessage" | "waitForIdle" | "navigateTree" | "reload"> {
+export interface HostedSession
+	extends Pick<ReplacedSessionContext, "sendUserMessage" | "waitForIdle" | "navigateTree" | "reload"> {
 	readonly pendingMessageCount: number;
 	sendCustomMessage: ReplacedSessionContext["sendMessage"];
 	abort(): Promise<void>;
@@ -82,14 +83,19 @@ export class SessionExtensionHost implements ExtensionHost {
 	actionsFor(extension: Extension): ExtensionActions {
 		const [core, session] = [this.#core, this.#session];
 		const { hub } = core.runner;
-		const reportAs = (action: string) => (error: unknown): void => hub.report(extension, action, error);
+		const reportAs =
+			(action: string) =>
+			(error: unknown): void =>
+				hub.report(extension, action, error);
 		const append = (draft: EntryDraft): void => {
 			const entry = core.log.getEntry(core.log.append(draft)) as SessionEntry;
 			core.emit({ type: "entry_appended", entry });
 		};
 		return {
-			sendMessage: (message, options) => void session.sendCustomMessage(message, options).catch(reportAs("sendMessage")),
-			sendUserMessage: (content, options) => void session.sendUserMessage(content, options).catch(reportAs("sendUserMessage")),
+			sendMessage: (message, options) =>
+				void session.sendCustomMessage(message, options).catch(reportAs("sendMessage")),
+			sendUserMessage: (content, options) =>
+				void session.sendUserMessage(content, options).catch(reportAs("sendUserMessage")),
 			appendEntry: (customType, data) => append({ type: "custom", customType, data }),
 			appendUsage: (record) => append({ ...record, type: "usage" }),
 			getSessionName: () => core.log.getSessionName(),
@@ -99,7 +105,8 @@ export class SessionExtensionHost implements ExtensionHost {
 			setActiveTools: (names) => session.setActiveToolsByName(names),
 			getAllTools: () => session.getAllTools(),
 			getCommands: () => listCommands(core).filter(({ source }) => source !== "builtin"),
-			setModel: async (model) => core.services.modelRuntime.hasConfiguredAuth(model) && session.setModel(model).then(() => true),
+			setModel: async (model) =>
+				core.services.modelRuntime.hasConfiguredAuth(model) && session.setModel(model).then(() => true),
 			getThinkingLevel: () => core.thinkingLevel,
 			setThinkingLevel: (level) => session.setThinkingLevel(level),
 		};
@@ -137,13 +144,32 @@ export class SessionExtensionHost implements ExtensionHost {
 
 	#toolContext(parentToolCallId: string, parentSignal: AbortSignal | undefined): ExtensionToolContext {
 		const core = this.#core;
-		const tools = core.harness.getActiveTools().filter(({ name }) => core.tools.get(name)?.definition.exposure !== "model-only");
+		const tools = core.harness
+			.getActiveTools()
+			.filter(({ name }) => core.tools.get(name)?.definition.exposure !== "model-only");
 		let calls = 0;
-		const executeTool: ExtensionToolContext["executeTool"] = async (name, args, { signal = parentSignal, onUpdate } = {}) => {
-			const toolCall: ToolCall = { type: "toolCall", id: `${parentToolCallId}/${++calls}`, name, arguments: (args ?? {}) as ToolCall["arguments"] };
-			const refusal: AgentToolResult = { content: [{ type: "text", text: `No tool named "${name}" can be called from a tool.` }], isError: true };
+		const executeTool: ExtensionToolContext["executeTool"] = async (
+			name,
+			args,
+			{ signal = parentSignal, onUpdate } = {},
+		) => {
+			const toolCall: ToolCall = {
+				type: "toolCall",
+				id: `${parentToolCallId}/${++calls}`,
+				name,
+				arguments: (args ?? {}) as ToolCall["arguments"],
+			};
+			const refusal: AgentToolResult = {
+				content: [{ type: "text", text: `No tool named "${name}" can be called from a tool.` }],
+				isError: true,
+			};
 			const isCallable = tools.some((tool) => tool.name === name);
-			const { content, details, usage, isError = false } = isCallable ? await core.harness.callTool(toolCall, { parentToolCallId, signal, onUpdate }) : refusal;
+			const {
+				content,
+				details,
+				usage,
+				isError = false,
+			} = isCallable ? await core.harness.callTool(toolCall, { parentToolCallId, signal, onUpdate }) : refusal;
 			return { toolCall, result: { content, details, usage }, isError };
 		};
 		return guarded(extend(this.#base, { tools, executeTool }), this.#lifetime.signal);
@@ -180,10 +206,10 @@ export class SessionExtensionHost implements ExtensionHost {
 			isProjectTrusted: () => services.resourceLoader.projectTrusted,
 			abort: () => void session.abort(),
 			hasPendingMessages: () => session.pendingMessageCount > 0,
-			shutdown: () => core.bindings.shutdownHandler?.(),
+			shutdown: (exitStatus) => core.bindings.shutdownHandler?.(exitStatus),
 			getContextUsage: () => core.contextUsage(),
 			getSystemPrompt: () => core.systemPrompt,
-			compact({ customInstructions, onComplete, onError = (error) => core.warn(error.message) } = {}) {
+			compact({ customInstructions, onComplete, onError = (error: Error) => core.warn(error.message) } = {}) {
 				const compacting = harness.waitForIdle().then(() => session.compact(customInstructions));
 				compacting.then(onComplete, onError).catch((error) => core.runner.hub.report(undefined, "compact", error));
 			},

@@ -34,13 +34,16 @@ export function extensionUiOf(core: SessionCore, lifetime: AbortSignal): Extensi
 		}
 	}
 
-	const ui = new Proxy({ ...NO_UI }, {
-		get(_defaults, key: keyof ExtensionUIContext) {
-			const position = Object.hasOwn(OPTIONS_AT, key) ? OPTIONS_AT[key] : undefined;
-			if (position !== undefined) return (...args: unknown[]) => ask(key, position, args);
-			const member = frontend()[key];
-			return typeof member === "function" ? member.bind(frontend()) : member;
+	const ui = new Proxy(
+		{ ...NO_UI },
+		{
+			get(_defaults, key: keyof ExtensionUIContext) {
+				const position = Object.hasOwn(OPTIONS_AT, key) ? OPTIONS_AT[key] : undefined;
+				if (position !== undefined) return (...args: unknown[]) => ask(key, position, args);
+				const member = frontend()[key];
+				return typeof member === "function" ? member.bind(frontend()) : member;
+			},
 		},
-	});
+	);
 	return guarded(ui, lifetime);
 }

@@ -76,7 +76,8 @@ export class InputPipeline {
 	/** Queues a message whether or not a run is under way, and starts none. */
 	async enqueue(kind: "steer" | "followUp", text: string, options: PromptOptions): Promise<Disposition> {
 		const line = parseSlashLine(text);
-		if (line && findCommand(this.#core, line.name)) throw new ConfigError(`The command /${line.name} cannot be queued. Send it as a prompt.`);
+		if (line && findCommand(this.#core, line.name))
+			throw new ConfigError(`The command /${line.name} cannot be queued. Send it as a prompt.`);
 		return this.#inOrder(async (passage) => {
 			const message = await this.#prepare(text, { ...options, streamingBehavior: kind }, passage);
 			if (message) this.#core.harness[kind](message);
@@ -116,7 +117,8 @@ export class InputPipeline {
 		try {
 			return await work();
 		} finally {
-			if (wasIdle && queued() > before && !signal.aborted) this.resume().catch((error) => this.#core.warn(error.message));
+			if (wasIdle && queued() > before && !signal.aborted)
+				this.resume().catch((error) => this.#core.warn(error.message));
 		}
 	}
 
@@ -173,7 +175,13 @@ export class InputPipeline {
 	async #prepare(given: string, options: PromptOptions, { signal }: Passage): Promise<AgentMessage | undefined> {
 		const core = this.#core;
 		const streamingBehavior = this.isIdle ? undefined : options.streamingBehavior;
-		const event = { type: "input", text: given, images: options.images, source: options.source ?? "interactive", streamingBehavior } as const;
+		const event = {
+			type: "input",
+			text: given,
+			images: options.images,
+			source: options.source ?? "interactive",
+			streamingBehavior,
+		} as const;
 		const { action, text = given, images = options.images } = (await core.runner.emit(event, signal)) ?? {};
 		signal.throwIfAborted();
 		if (action === "handled") return undefined;
@@ -182,7 +190,12 @@ export class InputPipeline {
 		return userMessage(expanded, images);
 	}
 
-	async #send(message: AgentMessage, behavior: PromptOptions["streamingBehavior"], passage: Passage, answer?: (disposition: Disposition) => void): Promise<void> {
+	async #send(
+		message: AgentMessage,
+		behavior: PromptOptions["streamingBehavior"],
+		passage: Passage,
+		answer?: (disposition: Disposition) => void,
+	): Promise<void> {
 		const { harness, log, services } = this.#core;
 		if (this.isIdle) {
 			await this.#requireModel(passage.signal);
@@ -191,7 +204,11 @@ export class InputPipeline {
 			if (snapshot) harness.appendMessage(snapshot);
 		}
 		if (!this.isIdle) {
-			if (!behavior) throw new AgentHarnessError("busy", 'The agent is busy. Give streamingBehavior, "steer" or "followUp", to queue the message.');
+			if (!behavior)
+				throw new AgentHarnessError(
+					"busy",
+					'The agent is busy. Give streamingBehavior, "steer" or "followUp", to queue the message.',
+				);
 			harness[behavior](message);
 			return answer?.("queued");
 		}

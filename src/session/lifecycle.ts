@@ -77,7 +77,11 @@ export class Lifecycle {
 		for (const error of runner.hub.earlyErrors.splice(0)) this.host.reportError(error);
 		if (reason === "reload") this.#core.emit({ type: "reloaded" });
 		await runner.emit(this.#startEvent);
-		const found = await runner.emit({ type: "resources_discover", cwd, reason: reason === "reload" ? reason : "startup" });
+		const found = await runner.emit({
+			type: "resources_discover",
+			cwd,
+			reason: reason === "reload" ? reason : "startup",
+		});
 		if (!found) return;
 		const known = resourceLoader.diagnostics.length;
 		await resourceLoader.extend(found);

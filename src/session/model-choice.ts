@@ -25,7 +25,8 @@ export interface ModelChoice {
 	warnings: string[];
 }
 
-export const isSameModel = (a: Model | undefined, b: Model | undefined): boolean => a?.provider === b?.provider && a?.id === b?.id;
+export const isSameModel = (a: Model | undefined, b: Model | undefined): boolean =>
+	a?.provider === b?.provider && a?.id === b?.id;
 
 /** A model that was named earlier, or the reason why it cannot be used now. */
 async function usable(models: ModelRuntime, id: string, provider?: string): Promise<ResolvedModel | string> {
@@ -50,21 +51,34 @@ export async function chooseModel(
 		: { models: [...scope] as ScopedModel[], warnings: [] as string[] };
 
 	const lost: string[] = [];
-	const attempt = async (whose: string, id: string | undefined, provider?: string): Promise<ResolvedModel | undefined> => {
+	const attempt = async (
+		whose: string,
+		id: string | undefined,
+		provider?: string,
+	): Promise<ResolvedModel | undefined> => {
 		const found = id && (await usable(models, id, provider));
 		if (typeof found === "object") return found;
-		return void (found && lost.push(`${whose} model, ${[provider, id].filter(Boolean).join("/")}, cannot be used: ${found}.`));
+		return void (
+			found && lost.push(`${whose} model, ${[provider, id].filter(Boolean).join("/")}, cannot be used: ${found}.`)
+		);
 	};
 	const forNewSession = async (): Promise<ResolvedModel | undefined> => {
 		const preferred = await attempt("The default", settings.defaultModel, settings.defaultProvider);
-		const chosen = scopedModels.find(({ model }) => isSameModel(model, preferred?.model)) ?? scopedModels[0] ?? preferred;
-		const ofProvider = chosen ?? (settings.defaultModel ? undefined : await attempt("The default", settings.defaultProvider));
+		const chosen =
+			scopedModels.find(({ model }) => isSameModel(model, preferred?.model)) ?? scopedModels[0] ?? preferred;
+		const ofProvider =
+			chosen ?? (settings.defaultModel ? undefined : await attempt("The default", settings.defaultProvider));
 		const model = ofProvider?.model ?? (await models.defaultModel());
 		return ofProvider ?? (model && { model });
 	};
-	const given = typeof options.model === "string" ? await models.resolveModel(options.model) : options.model && { model: options.model };
+	const given =
+		typeof options.model === "string"
+			? await models.resolveModel(options.model)
+			: options.model && { model: options.model };
 	const chosen: ResolvedModel | undefined =
-		given ?? (await attempt("This session's", logged.model?.modelId, logged.model?.provider)) ?? (await forNewSession());
+		given ??
+		(await attempt("This session's", logged.model?.modelId, logged.model?.provider)) ??
+		(await forNewSession());
 
 	if (chosen?.warning) warnings.push(chosen.warning);
 	const ofModel = chosen && settings.modelThinkingLevels?.[fullName(chosen.model)];
@@ -73,13 +87,19 @@ export async function chooseModel(
 		model: chosen?.model,
 		thinkingLevel: asked ?? chosen?.thinkingLevel ?? ofModel ?? settings.defaultThinkingLevel ?? "medium",
 		scopedModels,
-		modelFallbackMessage: lost.length ? [...lost, ...(chosen ? [`Using ${fullName(chosen.model)}.`] : [])].join(" ") : undefined,
+		modelFallbackMessage: lost.length
+			? [...lost, ...(chosen ? [`Using ${fullName(chosen.model)}.`] : [])].join(" ")
+			: undefined,
 		warnings,
 	};
 }
 
 /** Lets the setting `fallbackModels` take over a run, and tells `warn` of it. */
-export function useFallbackModels(harness: AgentHarness, services: AgentSessionServices, warn: (message: string) => void): void {
+export function useFallbackModels(
+	harness: AgentHarness,
+	services: AgentSessionServices,
+	warn: (message: string) => void,
+): void {
 	harness.on("model_exhausted", async ({ model, reply, tried }) => {
 		for (const name of services.settingsManager.get().fallbackModels ?? []) {
 			const next = await usable(services.modelRuntime, name);

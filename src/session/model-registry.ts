@@ -4,7 +4,8 @@ import type { ModelRegistry } from "../extensions/context.ts";
 
 /** The part of the model runtime that extensions get. */
 export function modelRegistryOf(models: ModelRuntime): ModelRegistry {
-	const streamSimple: ModelRegistry["streamSimple"] = (model, context, options = {}) => relay(models.stream, model, context, options);
+	const streamSimple: ModelRegistry["streamSimple"] = (model, context, options = {}) =>
+		relay(models.stream, model, context, options);
 	return {
 		find: (provider, id) => models.find(provider, id),
 		getAll: () => models.getAll(),

@@ -105,7 +105,8 @@ export class AgentSessionRuntime implements SessionReplacer {
 	}
 
 	async newSession({ parentSession, setup, withSession }: Parameters<SessionReplacer["newSession"]>[0] = {}): Outcome {
-		if ((await this.session.extensionRunner.emit({ type: "session_before_switch", reason: "new" }))?.cancel) return { cancelled: true };
+		if ((await this.session.extensionRunner.emit({ type: "session_before_switch", reason: "new" }))?.cancel)
+			return { cancelled: true };
 		const target = async (): Promise<SessionManager> => {
 			const log = this.session.sessionManager.newSession({ parentSession });
 			try {
@@ -119,14 +120,21 @@ export class AgentSessionRuntime implements SessionReplacer {
 		return this.#replace({ reason: "new", target, withSession });
 	}
 
-	async fork(entryId: string, { position = "before", withSession }: Parameters<SessionReplacer["fork"]>[1] = {}): ReturnType<SessionReplacer["fork"]> {
+	async fork(
+		entryId: string,
+		{ position = "before", withSession }: Parameters<SessionReplacer["fork"]>[1] = {},
+	): ReturnType<SessionReplacer["fork"]> {
 		const { extensionRunner, sessionManager } = this.session;
-		if ((await extensionRunner.emit({ type: "session_before_fork", entryId, position }))?.cancel) return { cancelled: true };
+		if ((await extensionRunner.emit({ type: "session_before_fork", entryId, position }))?.cancel)
+			return { cancelled: true };
 		const entry = sessionManager.getEntry(entryId);
 		if (!entry) throw new SessionError("not_found", `This session has no entry ${JSON.stringify(entryId)}.`);
-		const prompt = entry.type === "message" && entry.message.role === "user" ? textOf(entry.message.content) : undefined;
-		if (position === "before" && prompt === undefined) throw new SessionError("invalid", `The entry ${entryId} is not a user message. Fork at it instead.`);
-		const target = (): SessionManager => sessionManager.createBranchedSession(position === "at" ? entryId : entry.parentId);
+		const prompt =
+			entry.type === "message" && entry.message.role === "user" ? textOf(entry.message.content) : undefined;
+		if (position === "before" && prompt === undefined)
+			throw new SessionError("invalid", `The entry ${entryId} is not a user message. Fork at it instead.`);
+		const target = (): SessionManager =>
+			sessionManager.createBranchedSession(position === "at" ? entryId : entry.parentId);
 		await this.#replace({ reason: "fork", target, withSession });
 		return { cancelled: false, ...(position === "before" && { selectedText: prompt }) };
 	}
@@ -147,8 +155,13 @@ export class AgentSessionRuntime implements SessionReplacer {
 		});
 	}
 
+	/** Resolves when no replacement is under way, so that `session` is one that will take input. */
+	async whenReady(): Promise<void> {
+		while (this.#replacing) await this.#replacing.catch(() => {});
+	}
+
 	async dispose(): Promise<void> {
-		await this.#replacing?.catch(() => {});
+		await this.whenReady();
 		await this.session.shutDown({ reason: "quit" });
 		try {
 			this.#beforeInvalidate?.();
@@ -158,7 +171,11 @@ export class AgentSessionRuntime implements SessionReplacer {
 	}
 
 	async #switch(targetSessionFile: string, replacement: Omit<Replacement, "reason">): Outcome {
-		const verdict = await this.session.extensionRunner.emit({ type: "session_before_switch", reason: "resume", targetSessionFile });
+		const verdict = await this.session.extensionRunner.emit({
+			type: "session_before_switch",
+			reason: "resume",
+			targetSessionFile,
+		});
 		return verdict?.cancel ? { cancelled: true } : this.#replace({ reason: "resume", ...replacement });
 	}
 
@@ -168,12 +185,12 @@ export class AgentSessionRuntime implements SessionReplacer {
 		try {
 			await this.#replacing;
 		} catch (error) {
+			this.#replacing = undefined;
 			// The first failure is the one to tell of.
 			await this.#attach().catch(() => {});
 			throw error;
-		} finally {
-			this.#replacing = undefined;
 		}
+		this.#replacing = undefined;
 		await this.#attach();
 		await replacement.withSession?.(this.session.createReplacedSessionContext());
 		return { cancelled: false };
@@ -189,7 +206,12 @@ export class AgentSessionRuntime implements SessionReplacer {
 			this.#beforeInvalidate?.();
 			await old.invalidate();
 			const cwd = log.getCwd();
-			const built = await this.#factory({ cwd, sessionManager: log, sessionStartEvent, projectTrustContext: projectTrustContextFactory?.(cwd) });
+			const built = await this.#factory({
+				cwd,
+				sessionManager: log,
+				sessionStartEvent,
+				projectTrustContext: projectTrustContextFactory?.(cwd),
+			});
 			await log.sync().catch(async (error) => {
 				await built.session.invalidate();
 				throw error;
@@ -219,6 +241,12 @@ export class AgentSessionRuntime implements SessionReplacer {
 	}
 }
 
-export async function createAgentSessionRuntime(factory: CreateAgentSessionRuntimeFactory, first: RuntimeTarget): Promise<AgentSessionRuntime> {
-	return new AgentSessionRuntime(factory, await factory({ ...first, sessionManager: requireCwd(first.sessionManager) }));
+export async function createAgentSessionRuntime(
+	factory: CreateAgentSessionRuntimeFactory,
+	first: RuntimeTarget,
+): Promise<AgentSessionRuntime> {
+	return new AgentSessionRuntime(
+		factory,
+		await factory({ ...first, sessionManager: requireCwd(first.sessionManager) }),
+	);
 }

@@ -37,7 +37,11 @@ export interface AgentSessionServicesOptions extends ResourceOptions {
 }
 
 /** Its images follow the settings as they change, also those of a project that is trusted later. */
-export function createModelRuntime(folders: Folders, settingsManager: SettingsManager, offline?: boolean): Promise<ModelRuntime> {
+export function createModelRuntime(
+	folders: Folders,
+	settingsManager: SettingsManager,
+	offline?: boolean,
+): Promise<ModelRuntime> {
 	const images = {
 		get autoResize(): boolean | undefined {
 			return settingsManager.get().images?.autoResize;
@@ -50,13 +54,18 @@ export function createModelRuntime(folders: Folders, settingsManager: SettingsMa
 }
 
 /** Rejects with a `ConfigError` if a settings, models or credentials file is broken. */
-export async function createServices(options: AgentSessionServicesOptions & Supplies = {}): Promise<AgentSessionServices> {
+export async function createServices(
+	options: AgentSessionServicesOptions & Supplies = {},
+): Promise<AgentSessionServices> {
 	const cwd = resolve(options.cwd ?? ".");
 	const folders = resolveFolders(options.agentDir);
 	const settingsManager = options.settingsManager ?? SettingsManager.create(folders.agentDir);
 	const modelRuntime = options.modelRuntime ?? (await createModelRuntime(folders, settingsManager, options.offline));
 	const workspace = options.env ?? new NodeExecutionEnv({ cwd });
-	const resourceLoader = new ResourceLoader({ cwd, folders, workspace, modelRuntime, settingsManager, flags: options.flags }, options);
+	const resourceLoader = new ResourceLoader(
+		{ cwd, folders, workspace, modelRuntime, settingsManager, flags: options.flags },
+		options,
+	);
 	await resourceLoader.reload().catch((error) => {
 		resourceLoader.extensions.unload();
 		throw error;

@@ -30,35 +30,48 @@ export function requireCwd(log: Log, location = log.getSessionFile()): Log {
 
 /** A name has at most 255 bytes, so a very deep folder is known by its end. Each file's header has the whole path. */
 export function sessionDirOf(cwd: string, { dataDir }: Folders = resolveFolders()): string {
-	let name = resolve(cwd).replace(/^[\\/]/, "").replace(/[\\/:]/g, "-");
+	let name = resolve(cwd)
+		.replace(/^[\\/]/, "")
+		.replace(/[\\/:]/g, "-");
 	while (Buffer.byteLength(name) > 250) name = [...name].slice(1).join("");
 	return join(dataDir, "sessions", `--${name}--`);
 }
 
 /** The sessions of every folder, last written first. */
-export async function listAllSessions({ dataDir }: Folders = resolveFolders(), alsoIn?: string): Promise<SessionInfo[]> {
-	const folders = new Set([...(alsoIn && existsSync(alsoIn) ? [alsoIn] : []), ...pathsIn(join(dataDir, "sessions")).filter(isFolder)]);
+export async function listAllSessions(
+	{ dataDir }: Folders = resolveFolders(),
+	alsoIn?: string,
+): Promise<SessionInfo[]> {
+	const folders = new Set([
+		...(alsoIn && existsSync(alsoIn) ? [alsoIn] : []),
+		...pathsIn(join(dataDir, "sessions")).filter(isFolder),
+	]);
 	const lists: SessionInfo[][] = [];
 	for (const folder of folders) lists.push(await new JsonlSessionStorage(folder).list());
 	return lists.flat().sort((a, b) => b.modified.getTime() - a.modified.getTime());
 }
 
-const storageFor = (cwd: string, sessionDir = sessionDirOf(cwd)): JsonlSessionStorage => new JsonlSessionStorage(sessionDir);
+const storageFor = (cwd: string, sessionDir = sessionDirOf(cwd)): JsonlSessionStorage =>
+	new JsonlSessionStorage(sessionDir);
 
 export type SessionManager = Log;
 
 /** As in `reins/harness`, but with a folder in place of a storage. The default is the user's folder for `cwd`. */
 export const SessionManager = {
-	create: (cwd: string, sessionDir?: string, options?: NewSessionOptions): Log => Log.create(resolve(cwd), storageFor(cwd, sessionDir), options),
+	create: (cwd: string, sessionDir?: string, options?: NewSessionOptions): Log =>
+		Log.create(resolve(cwd), storageFor(cwd, sessionDir), options),
 	inMemory: (cwd = ".", options?: NewSessionOptions): Log => Log.inMemory(resolve(cwd), options),
 	/** New sessions made from it go to `sessionDir`, by default beside the file. */
 	open: (path: string, sessionDir = dirname(path), cwdOverride?: string): Log =>
 		Log.open(path, new JsonlSessionStorage(sessionDir), { cwd: cwdOverride && resolve(cwdOverride) }),
 	/** Takes no lock, and saves nothing. */
-	read: (path: string, cwd?: string): Log => Log.open(path, new JsonlSessionStorage(dirname(path)), { readOnly: true, cwd }),
-	continueRecent: (cwd: string, sessionDir?: string): Log => Log.continueRecent(resolve(cwd), storageFor(cwd, sessionDir)),
+	read: (path: string, cwd?: string): Log =>
+		Log.open(path, new JsonlSessionStorage(dirname(path)), { readOnly: true, cwd }),
+	continueRecent: (cwd: string, sessionDir?: string): Log =>
+		Log.continueRecent(resolve(cwd), storageFor(cwd, sessionDir)),
 	forkFrom: (path: string, cwd: string, sessionDir?: string, options?: NewSessionOptions): Log =>
 		Log.forkFrom(resolve(path), resolve(cwd), storageFor(cwd, sessionDir), options),
-	list: (cwd: string, sessionDir?: string): Promise<SessionInfo[]> => Log.list(resolve(cwd), storageFor(cwd, sessionDir)),
+	list: (cwd: string, sessionDir?: string): Promise<SessionInfo[]> =>
+		Log.list(resolve(cwd), storageFor(cwd, sessionDir)),
 	listAll: (): Promise<SessionInfo[]> => listAllSessions(),
 };

@@ -24,7 +24,10 @@ function byName<T extends { name: string }>(list: readonly T[], name: string): T
 }
 
 /** An extension's command wins over a template, and a template over a command of the frontend's. */
-export function findCommand(core: SessionCore, name: string): { definition: CommandDefinition; extension?: Extension } | undefined {
+export function findCommand(
+	core: SessionCore,
+	name: string,
+): { definition: CommandDefinition; extension?: Extension } | undefined {
 	const own = Object.entries(core.bindings.commands ?? {}).map(([name, definition]) => ({ name, definition }));
 	const command = byName(core.runner.commands(), name);
 	if (command && !command.extension.isBuiltin) return command;
@@ -34,15 +37,32 @@ export function findCommand(core: SessionCore, name: string): { definition: Comm
 /** Each name once, as what it would call. */
 export function listCommands(core: SessionCore): SlashCommandInfo[] {
 	const { promptTemplates, skills } = core.services.resourceLoader;
-	const about = ({ description, argumentHint, getArgumentCompletions }: CommandDefinition): Partial<SlashCommandInfo> => ({
+	const about = ({
+		description,
+		argumentHint,
+		getArgumentCompletions,
+	}: CommandDefinition): Partial<SlashCommandInfo> => ({
 		description,
 		argumentHint,
 		getArgumentCompletions,
 	});
-	const ofExtensions = core.runner.commands().filter(({ name, extension }) => findCommand(core, name)?.extension === extension);
+	const ofExtensions = core.runner
+		.commands()
+		.filter(({ name, extension }) => findCommand(core, name)?.extension === extension);
 	const all: SlashCommandInfo[] = [
-		...ofExtensions.map(({ name, definition, extension }) => ({ name, ...about(definition), source: "extension" as const, sourceInfo: extension.sourceInfo })),
-		...promptTemplates.map(({ name, description, argumentHint, sourceInfo }) => ({ name, description, argumentHint, source: "prompt" as const, sourceInfo })),
+		...ofExtensions.map(({ name, definition, extension }) => ({
+			name,
+			...about(definition),
+			source: "extension" as const,
+			sourceInfo: extension.sourceInfo,
+		})),
+		...promptTemplates.map(({ name, description, argumentHint, sourceInfo }) => ({
+			name,
+			description,
+			argumentHint,
+			source: "prompt" as const,
+			sourceInfo,
+		})),
 		...(core.settings.enableSkillCommands === false ? [] : skills).map(({ name, description, sourceInfo }) => ({
 			name: `skill:${name}`,
 			description,
@@ -70,6 +90,9 @@ export function expandSlashLine(core: SessionCore, text: string): string {
 	if (template) return expandTemplate(template.content, splitArguments(line.args));
 	const isWord = /^[\p{L}\d][\p{L}\d_:-]*$/u.test(line.name);
 	if (!isWord || existsSync(`/${line.name}`)) return text;
-	const suggestion = didYouMean(`/${line.name}`, listCommands(core).map(({ name }) => `/${name}`));
+	const suggestion = didYouMean(
+		`/${line.name}`,
+		listCommands(core).map(({ name }) => `/${name}`),
+	);
 	throw new ConfigError(`There is no command /${line.name}.${suggestion} To send it as text, put a space before it.`);
 }

@@ -28,7 +28,10 @@ export function statsOf(log: SessionManager): SessionStats {
 		sessionId: log.getSessionId(),
 		userMessages: count("user"),
 		assistantMessages: count("assistant"),
-		toolCalls: messages.reduce((sum, message) => sum + (message.role === "assistant" ? toolCallsOf(message).length : 0), 0),
+		toolCalls: messages.reduce(
+			(sum, message) => sum + (message.role === "assistant" ? toolCallsOf(message).length : 0),
+			0,
+		),
 		toolResults: count("toolResult"),
 		totalMessages: messages.length,
 		tokens: { ...tokens, total: tokens.input + tokens.output + tokens.cacheRead + tokens.cacheWrite },

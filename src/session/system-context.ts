@@ -13,7 +13,9 @@ export function contextFromTranscript(transcript: readonly (SystemMessage | Mess
 		for (const tool of toolsAdded) tools.set(tool.name, tool);
 	}
 	return {
-		systemPrompt: [...system.map(({ content }) => textOf(content)), ...Object.values(sections)].filter(Boolean).join("\n\n"),
+		systemPrompt: [...system.map(({ content }) => textOf(content)), ...Object.values(sections)]
+			.filter(Boolean)
+			.join("\n\n"),
 		messages: transcript.filter((message) => message.role !== "system"),
 		tools: [...tools.values()],
 	};

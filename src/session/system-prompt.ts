@@ -8,12 +8,15 @@ const ROLE =
 function guidelinesFor(tools: readonly string[]): string[] {
 	const has = (...names: string[]): boolean => names.every((name) => tools.includes(name));
 	const lines = [
-		has("read", "edit") && "Read a file before you change it. Use edit for changes, and keep to the style of the code around them.",
+		has("read", "edit") &&
+			"Read a file before you change it. Use edit for changes, and keep to the style of the code around them.",
 		has("write") && "Use write only for a new file or a full rewrite.",
 		has("bash", "grep") && "Search with grep rather than through bash.",
 		has("bash") && !has("grep") && "Search and list files through bash.",
-		has("bash") && "After a change, run the project's tests or another check. Do nothing that cannot be undone unless you were asked to.",
-		tools.length > 0 && "Calls in one reply run at the same time, so put together only those that do not depend on each other.",
+		has("bash") &&
+			"After a change, run the project's tests or another check. Do nothing that cannot be undone unless you were asked to.",
+		tools.length > 0 &&
+			"Calls in one reply run at the same time, so put together only those that do not depend on each other.",
 		"Do what was asked and no more. Answer briefly, name files by path, and say so if something failed or was not checked.",
 	];
 	return lines.filter((line) => line !== false);
@@ -23,8 +26,16 @@ const bullets = (lines: string[]): string => [...new Set(lines)].map((line) => `
 
 function preamble({ selectedTools, toolSnippets, toolGuidelines, promptGuidelines }: SystemPromptOptions): string[] {
 	const snippets = selectedTools.flatMap((name) => (toolSnippets[name] ? [`${name}: ${toolSnippets[name]}`] : []));
-	const guidelines = [...guidelinesFor(selectedTools), ...selectedTools.flatMap((name) => toolGuidelines[name] ?? []), ...promptGuidelines];
-	return [ROLE, `Tools: ${selectedTools.join(", ") || "none"}.\n${bullets(snippets)}`.trim(), `Guidelines:\n${bullets(guidelines)}`];
+	const guidelines = [
+		...guidelinesFor(selectedTools),
+		...selectedTools.flatMap((name) => toolGuidelines[name] ?? []),
+		...promptGuidelines,
+	];
+	return [
+		ROLE,
+		`Tools: ${selectedTools.join(", ") || "none"}.\n${bullets(snippets)}`.trim(),
+		`Guidelines:\n${bullets(guidelines)}`,
+	];
 }
 
 export function formatInstructions({ path, content }: { path: string; content: string }): string {

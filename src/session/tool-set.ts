@@ -31,10 +31,18 @@ export interface RegisteredTool {
 	sourceInfo: SourceInfo;
 }
 
-export function createCoreTools(env: ExecutionEnv, settings: Settings, variables: () => Record<string, string>): RegisteredTool[] {
+export function createCoreTools(
+	env: ExecutionEnv,
+	settings: Settings,
+	variables: () => Record<string, string>,
+): RegisteredTool[] {
 	const tools = [
 		createReadTool(env, { maxImageBytes: (settings.limits?.inputMiB ?? 32) * 2 ** 20 }),
-		createBashTool(env, { commandPrefix: settings.shellCommandPrefix, timeoutSeconds: settings.shellTimeoutSeconds, env: variables }),
+		createBashTool(env, {
+			commandPrefix: settings.shellCommandPrefix,
+			timeoutSeconds: settings.shellTimeoutSeconds,
+			env: variables,
+		}),
 		createEditTool(env, { maxFileBytes: (settings.limits?.editMiB ?? 64) * 2 ** 20 }),
 		createWriteTool(env),
 		createGrepTool(env),
@@ -52,12 +60,19 @@ function matches(pattern: string, name: string): boolean {
 	return new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`, "i").test(name);
 }
 
-const allowListOf = ({ tools }: ToolOptions): readonly string[] | undefined => (tools && !isListOfChanges(tools) ? tools : undefined);
+const allowListOf = ({ tools }: ToolOptions): readonly string[] | undefined =>
+	tools && !isListOfChanges(tools) ? tools : undefined;
 
 /** Of one name, the first counts: the user's extensions, the program's tools, built-in extensions, the core tools. */
-export function gatherTools(core: RegisteredTool[], extensions: readonly Extension[], options: ToolOptions): Map<string, RegisteredTool> {
+export function gatherTools(
+	core: RegisteredTool[],
+	extensions: readonly Extension[],
+	options: ToolOptions,
+): Map<string, RegisteredTool> {
 	const ofExtensions = (builtin: boolean): RegisteredTool[] =>
-		extensions.flatMap(({ tools, sourceInfo, isBuiltin }) => (isBuiltin === builtin ? [...tools.values()].map((definition) => ({ definition, sourceInfo })) : []));
+		extensions.flatMap(({ tools, sourceInfo, isBuiltin }) =>
+			isBuiltin === builtin ? [...tools.values()].map((definition) => ({ definition, sourceInfo })) : [],
+		);
 	const custom = (options.customTools ?? []).map((definition) => ({
 		definition,
 		sourceInfo: { path: `<sdk:${definition.name}>`, source: "sdk", scope: "temporary", origin: "top-level" } as const,
@@ -66,21 +81,38 @@ export function gatherTools(core: RegisteredTool[], extensions: readonly Extensi
 	const allowed = allowListOf(options) ?? (options.noTools === "all" && !options.tools ? [] : undefined);
 	const tools = new Map<string, RegisteredTool>();
 	for (const { definition } of [...core, ...ranked]) {
-		const named = (patterns: readonly string[] | undefined): boolean | undefined => patterns?.some((each) => matches(each, definition.name));
+		const named = (patterns: readonly string[] | undefined): boolean | undefined =>
+			patterns?.some((each) => matches(each, definition.name));
 		const winner = ranked.find((tool) => tool.definition.name === definition.name) as RegisteredTool;
-		if (named(allowed) !== false && !named(options.excludeTools) && winner.definition.exposure !== "hidden") tools.set(definition.name, winner);
+		if (named(allowed) !== false && !named(options.excludeTools) && winner.definition.exposure !== "hidden")
+			tools.set(definition.name, winner);
 	}
 	return tools;
 }
 
 /** Whether a tool is on before the user or an extension has changed that. */
-export function isOnByDefault({ name, defaultActive, exposure }: ToolDefinition, isCore: boolean, options: ToolOptions, settings: Settings): boolean {
+export function isOnByDefault(
+	{ name, defaultActive, exposure }: ToolDefinition,
+	isCore: boolean,
+	options: ToolOptions,
+	settings: Settings,
+): boolean {
 	if (allowListOf(options)) return true;
 	const { defaultTools = ON_BY_DEFAULT } = settings;
-	const listed = options.noTools ? [] : isListOfChanges(defaultTools) ? [...ON_BY_DEFAULT, ...defaultTools] : defaultTools;
+	const listed = options.noTools
+		? []
+		: isListOfChanges(defaultTools)
+			? [...ON_BY_DEFAULT, ...defaultTools]
+			: defaultTools;
 	const last = [...listed, ...(options.tools ?? [])].findLast((entry) => matches(entry.replace(/^[+-]/, ""), name));
 	if (last) return !last.startsWith("-");
-	return !isCore && options.noTools !== "all" && defaultActive !== false && exposure !== "codemode" && exposure !== "deferred";
+	return (
+		!isCore &&
+		options.noTools !== "all" &&
+		defaultActive !== false &&
+		exposure !== "codemode" &&
+		exposure !== "deferred"
+	);
 }
 
 /** Warnings of names that no tool has. */

@@ -23,7 +23,11 @@ export class UserShell {
 		return this.#running.size > 0;
 	}
 
-	async execute(command: string, onChunk: ((text: string) => void) | undefined, options: ExecuteBashOptions): Promise<ShellCommandResult> {
+	async execute(
+		command: string,
+		onChunk: ((text: string) => void) | undefined,
+		options: ExecuteBashOptions,
+	): Promise<ShellCommandResult> {
 		const controller = new AbortController();
 		const work = this.#run(command, onChunk, options, controller.signal);
 		this.#running.set(controller, work);
@@ -46,10 +50,18 @@ export class UserShell {
 		await Promise.allSettled(this.#running.values());
 	}
 
-	async #run(command: string, onChunk: ((text: string) => void) | undefined, options: ExecuteBashOptions, signal: AbortSignal): Promise<ShellCommandResult> {
+	async #run(
+		command: string,
+		onChunk: ((text: string) => void) | undefined,
+		options: ExecuteBashOptions,
+		signal: AbortSignal,
+	): Promise<ShellCommandResult> {
 		const core = this.#core;
 		const { id, excludeFromContext = false } = options;
-		const answer = await core.runner.emit({ type: "user_bash", command, excludeFromContext, cwd: core.services.cwd }, signal);
+		const answer = await core.runner.emit(
+			{ type: "user_bash", command, excludeFromContext, cwd: core.services.cwd },
+			signal,
+		);
 		const operations = options.operations ?? answer?.operations;
 		let { env } = core.services;
 		if (operations) env = (await import("../extensions/bash-operations.ts")).withBashOperations(env, operations);

@@ -33,7 +33,9 @@ const note = (customType: string, content: string, details?: unknown): CustomMes
 
 /** Whether the conversation has yet to begin, and has no snapshot. */
 export function needsSnapshot(log: SessionManager): boolean {
-	return log.projection.items.every(({ message }) => message.role === "bashExecution" || (message.role === "custom" && message.customType !== SNAPSHOT));
+	return log.projection.items.every(
+		({ message }) => message.role === "bashExecution" || (message.role === "custom" && message.customType !== SNAPSHOT),
+	);
 }
 
 /** Undefined outside a git repository. */
@@ -50,8 +52,14 @@ export async function snapshotWorkspace(env: ExecutionEnv): Promise<CustomMessag
 	const [commits, status] = [all.slice(0, gap), all.slice(gap).filter(Boolean)];
 	if (status.length > SNAPSHOT_LINES) status[SNAPSHOT_LINES] = "(and more)";
 	if (!commits.length && !status.length) return undefined;
-	const parts = [`Status:\n${ok ? status.join("\n") : "(git took too long)"}`, commits.length && `Recent commits:\n${commits.join("\n")}`];
-	return note(SNAPSHOT, `<workspace about="git, when this session began">\n${parts.filter(Boolean).join("\n")}\n</workspace>`);
+	const parts = [
+		`Status:\n${ok ? status.join("\n") : "(git took too long)"}`,
+		commits.length && `Recent commits:\n${commits.join("\n")}`,
+	];
+	return note(
+		SNAPSHOT,
+		`<workspace about="git, when this session began">\n${parts.filter(Boolean).join("\n")}\n</workspace>`,
+	);
 }
 
 /** Adds the AGENTS.md of a folder below the working folder when a tool first touches a file in it, and again after a compaction. */
@@ -88,7 +96,10 @@ export class DeeperInstructions {
 
 	#isInContext(path: string): boolean {
 		return this.#harness.session.projection.items.some(
-			({ message }) => message.role === "custom" && message.customType === INSTRUCTIONS && (message.details as ContextFile)?.path === path,
+			({ message }) =>
+				message.role === "custom" &&
+				message.customType === INSTRUCTIONS &&
+				(message.details as ContextFile)?.path === path,
 		);
 	}
 }

@@ -61,7 +61,12 @@ export class BorderedLoader extends Container {
 	constructor(tui: TUI, theme: Theme, message: string, { cancellable = true } = {}) {
 		super();
 		this.#cancellable = cancellable;
-		this.#loader = new CancellableLoader(tui, (text) => theme.fg("accent", text), (text) => theme.fg("muted", text), message);
+		this.#loader = new CancellableLoader(
+			tui,
+			(text) => theme.fg("accent", text),
+			(text) => theme.fg("muted", text),
+			message,
+		);
 		const border = new DynamicBorder((text) => theme.fg("border", text));
 		const hint = new Text(cancellable ? keyHint("tui.select.cancel", "cancel") : "", 1, 1);
 		this.children = [border, this.#loader, hint, border];

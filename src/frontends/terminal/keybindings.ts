@@ -1,7 +1,14 @@
 import { join } from "node:path";
 import { messageOf } from "../../ai/failure.ts";
 import { readJsonFile } from "../../config/json-file.ts";
-import { defineKeybindings, getKeybindings, type Keybinding, type KeybindingsConfig, KeybindingsManager, TUI_KEYBINDINGS } from "../../tui/keybindings.ts";
+import {
+	defineKeybindings,
+	getKeybindings,
+	type Keybinding,
+	type KeybindingsConfig,
+	KeybindingsManager,
+	TUI_KEYBINDINGS,
+} from "../../tui/keybindings.ts";
 import { normaliseKey } from "../../tui/keys.ts";
 import { dim, muted } from "./theme/theme.ts";
 
@@ -56,7 +63,8 @@ const LIST_KEYBINDINGS = defineKeybindings([
 ]);
 
 /** Actions of Pi's that have nothing to act on here. A file that binds them draws no warning. */
-const WITHOUT_EFFECT = /^(\$schema$|tui\.altScreen\.|tui\.input\.copy$|app\.session\.(toggleSort|deleteNoninvasive)$|app\.tree\.toggleLabelTimestamp$)/;
+const WITHOUT_EFFECT =
+	/^(\$schema$|tui\.altScreen\.|tui\.input\.copy$|app\.session\.(toggleSort|deleteNoninvasive)$|app\.tree\.toggleLabelTimestamp$)/;
 
 export const keybindings = new KeybindingsManager({ ...TUI_KEYBINDINGS, ...APP_KEYBINDINGS, ...LIST_KEYBINDINGS });
 
@@ -71,7 +79,8 @@ export function loadKeybindings(agentDir: string): string[] {
 			const keys = [written ?? []].flat();
 			const wrong = keys.find((key) => typeof key !== "string" || !normaliseKey(key));
 			const warn = (problem: string): unknown => warnings.push(`${file.locate([action])}: ${problem}`);
-			if (!Object.hasOwn(keybindings.definitions, action)) warn(`there is no action "${action}". docs/keybindings.md lists them.`);
+			if (!Object.hasOwn(keybindings.definitions, action))
+				warn(`there is no action "${action}". docs/keybindings.md lists them.`);
 			else if (wrong !== undefined) warn(`${JSON.stringify(wrong)} is not a key. Write one as in "ctrl+shift+x".`);
 			else bindings[action] = keys.map((key) => normaliseKey(key as string) as string);
 		}

@@ -10,12 +10,17 @@ export function twoColumns(rows: [string, string | undefined][]): string {
 
 export function describeCommands(commands: SlashCommandInfo[]): string {
 	const sorted = commands.toSorted((a, b) => Number(b.source === "builtin") - Number(a.source === "builtin"));
-	return twoColumns(sorted.map(({ name, argumentHint = "", description }) => [`/${name} ${argumentHint}`.trim(), description]));
+	return twoColumns(
+		sorted.map(({ name, argumentHint = "", description }) => [`/${name} ${argumentHint}`.trim(), description]),
+	);
 }
 
 export function describeSession(session: AgentSession): string {
 	const { tokens, contextUsage: usage, ...stats } = session.getSessionStats();
-	const used = usage?.tokens === null ? "not measured since the compaction" : usage && `${formatCount(usage.tokens)} of ${formatCount(usage.contextWindow)} tokens`;
+	const used =
+		usage?.tokens === null
+			? "not measured since the compaction"
+			: usage && `${formatCount(usage.tokens)} of ${formatCount(usage.contextWindow)} tokens`;
 	const rows: [string, string | undefined][] = [
 		["Name", session.sessionName],
 		["Id", stats.sessionId],
@@ -23,7 +28,10 @@ export function describeSession(session: AgentSession): string {
 		["Model", session.model && `${fullName(session.model)}, thinking ${session.thinkingLevel}`],
 		["Messages", `${stats.userMessages} yours, ${stats.assistantMessages} replies, ${stats.toolCalls} tool calls`],
 		["Context", used],
-		["Tokens", `${formatCount(tokens.input)} in, ${formatCount(tokens.output)} out, ${formatCount(tokens.cacheRead)} read from the cache, ${formatCount(tokens.cacheWrite)} written to it`],
+		[
+			"Tokens",
+			`${formatCount(tokens.input)} in, ${formatCount(tokens.output)} out, ${formatCount(tokens.cacheRead)} read from the cache, ${formatCount(tokens.cacheWrite)} written to it`,
+		],
 		["Cost", formatCost(stats.cost)],
 	];
 	return twoColumns(rows.filter(([, value]) => value));

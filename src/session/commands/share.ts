@@ -17,14 +17,17 @@ const SECRET_SHAPES =
 
 /** Masks the data, not the page: highlighting and escaping could split a secret in two. */
 function masked(content: SessionExport, known: string[]): { content: SessionExport; count: number } {
-	const ofVariables = Object.entries(process.env).flatMap(([name, value = ""]) => (SECRET_NAME.test(name) && value.length >= 12 ? [value] : []));
+	const ofVariables = Object.entries(process.env).flatMap(([name, value = ""]) =>
+		SECRET_NAME.test(name) && value.length >= 12 ? [value] : [],
+	);
 	const secrets = [...known, ...ofVariables].sort((a, b) => b.length - a.length);
 	let count = 0;
 	const hide = (): string => {
 		count++;
 		return "[hidden]";
 	};
-	const mask = (text: string): string => secrets.reduce((rest, secret) => rest.replaceAll(secret, hide), text).replace(SECRET_SHAPES, hide);
+	const mask = (text: string): string =>
+		secrets.reduce((rest, secret) => rest.replaceAll(secret, hide), text).replace(SECRET_SHAPES, hide);
 	const copy = (value: unknown): unknown => {
 		if (typeof value === "string") return mask(value);
 		if (Array.isArray(value)) return value.map(copy);
@@ -52,7 +55,9 @@ export async function share(session: AgentSession, { ui, hasUI, cwd }: Extension
 			"Anyone who has the link can read a secret gist.",
 		];
 		if (!(await ui.confirm("Share this session?", facts.join("\n")))) return ui.notify("Nothing was uploaded.");
-		const { code, stdout, stderr, killed } = await execProgram(["gh", "gist", "create", file], cwd, { timeout: UPLOAD_TIMEOUT_MS });
+		const { code, stdout, stderr, killed } = await execProgram(["gh", "gist", "create", file], cwd, {
+			timeout: UPLOAD_TIMEOUT_MS,
+		});
 		if (code === 127) throw new ConfigError("/share needs the GitHub CLI. Install gh, and run `gh auth login`.");
 		if (code !== 0) throw new ConfigError(`gh could not make the gist: ${killed ? "it took too long" : stderr.trim()}`);
 		ui.notify(`Shared: ${stdout.trim()}`);

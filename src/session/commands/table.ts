@@ -10,8 +10,12 @@ import { splitArguments } from "../../harness/resources/templates.ts";
 import type { AgentSessionRuntime } from "../runtime.ts";
 import { describeCommands, describeSession } from "./reports.ts";
 
-const completing = (values: () => readonly string[]) => (prefix: string): Completion[] =>
-	values().filter((value) => value.toLowerCase().includes(prefix.toLowerCase())).map((value) => ({ value, label: value }));
+const completing =
+	(values: () => readonly string[]) =>
+	(prefix: string): Completion[] =>
+		values()
+			.filter((value) => value.toLowerCase().includes(prefix.toLowerCase()))
+			.map((value) => ({ value, label: value }));
 
 /** A path is the whole argument, with or without quotes. */
 const pathIn = (args: string): string => (/^["']/.test(args) ? (splitArguments(args)[0] ?? "") : args);
@@ -23,15 +27,25 @@ export function builtinCommands(runtime: AgentSessionRuntime, ui: Dialogs): Reco
 		for (const { type, message } of runtime.services.diagnostics) ui.notify(message, type);
 	};
 	return {
-		help: { description: "List the commands", handler: () => ui.notify(describeCommands(runtime.session.getCommands())) },
-		session: { description: "Show this session's file, size and cost", handler: () => ui.notify(describeSession(runtime.session)) },
+		help: {
+			description: "List the commands",
+			handler: () => ui.notify(describeCommands(runtime.session.getCommands())),
+		},
+		session: {
+			description: "Show this session's file, size and cost",
+			handler: () => ui.notify(describeSession(runtime.session)),
+		},
 		name: {
 			description: "Name this session",
 			argumentHint: "[name]",
 			handler(name) {
 				const { session } = runtime;
 				if (name) session.setSessionName(name);
-				ui.notify(session.sessionName ? `This session is named ${session.sessionName}.` : "This session has no name. Give it one with /name <name>.");
+				ui.notify(
+					session.sessionName
+						? `This session is named ${session.sessionName}.`
+						: "This session has no name. Give it one with /name <name>.",
+				);
 			},
 		},
 		model: {
@@ -57,9 +71,12 @@ export function builtinCommands(runtime: AgentSessionRuntime, ui: Dialogs): Reco
 				const { session } = runtime;
 				const level = THINKING_LEVELS.find((each) => each === typed.toLowerCase());
 				const levels = `This model has: ${session.getAvailableThinkingLevels().join(", ")}.`;
-				if (typed && !level) throw new ConfigError(`"${typed}" is not a thinking level.${didYouMean(typed, THINKING_LEVELS)} ${levels}`);
+				if (typed && !level)
+					throw new ConfigError(`"${typed}" is not a thinking level.${didYouMean(typed, THINKING_LEVELS)} ${levels}`);
 				if (level) session.setThinkingLevel(level);
-				ui.notify(`The thinking level is ${session.thinkingLevel}.${level === session.thinkingLevel ? "" : ` ${levels}`}`);
+				ui.notify(
+					`The thinking level is ${session.thinkingLevel}.${level === session.thinkingLevel ? "" : ` ${levels}`}`,
+				);
 			},
 		},
 		compact: {
@@ -84,8 +101,11 @@ export function builtinCommands(runtime: AgentSessionRuntime, ui: Dialogs): Reco
 			async handler(given, ctx) {
 				const prompts = runtime.session.getUserMessagesForForking();
 				if (!prompts.length) throw new ConfigError("There is no prompt to fork from yet.");
-				const labels = prompts.map(({ entryId, text }) => `${entryId} ${text.replace(/\s+/g, " ").slice(0, 100).toWellFormed()}`);
-				if (!given && !ctx.hasUI) throw new ConfigError(`Name the prompt to fork before, as in /fork <id>:\n${labels.join("\n")}`);
+				const labels = prompts.map(
+					({ entryId, text }) => `${entryId} ${text.replace(/\s+/g, " ").slice(0, 100).toWellFormed()}`,
+				);
+				if (!given && !ctx.hasUI)
+					throw new ConfigError(`Name the prompt to fork before, as in /fork <id>:\n${labels.join("\n")}`);
 				const [entryId] = (given || (await ctx.ui.select("Fork before which prompt?", labels)))?.split(" ") ?? [];
 				if (!entryId) return;
 				const { selectedText } = await runtime.fork(entryId);
@@ -112,7 +132,9 @@ export function builtinCommands(runtime: AgentSessionRuntime, ui: Dialogs): Reco
 			argumentHint: "[file]",
 			async handler(args) {
 				const [path, { session }] = [pathIn(args), runtime];
-				ui.notify(`Exported to ${await (/\.jsonl$/i.test(path) ? session.exportToJsonl(path) : session.exportToHtml(path))}`);
+				ui.notify(
+					`Exported to ${await (/\.jsonl$/i.test(path) ? session.exportToJsonl(path) : session.exportToHtml(path))}`,
+				);
 			},
 		},
 		share: {

@@ -12,14 +12,19 @@ export interface ContextFile {
 export const withLineFeeds = (text: string): string => text.replace(/\r\n?/g, "\n").trim();
 
 /** The folder's one context file, in any letter case. One that cannot be used is explained to `warn`. */
-export async function readContextFile(files: FileSystem, folder: string, warn: (message: string) => void): Promise<ContextFile | undefined> {
+export async function readContextFile(
+	files: FileSystem,
+	folder: string,
+	warn: (message: string) => void,
+): Promise<ContextFile | undefined> {
 	const listing = await files.listDir(folder);
 	const present = listing.ok ? listing.value.filter(({ kind }) => kind === "file") : [];
 	const name = NAMES.flatMap((wanted) => present.filter((entry) => entry.name.toLowerCase() === wanted))[0]?.name;
 	if (!name) return undefined;
 	const path = `${folder.replace(/\/$/, "")}/${name}`;
 	const info = await files.fileInfo(path);
-	if (info.ok && info.value.size > MAX_BYTES) return void warn(`${path} was left out, because it is over the limit of 1 MiB.`);
+	if (info.ok && info.value.size > MAX_BYTES)
+		return void warn(`${path} was left out, because it is over the limit of 1 MiB.`);
 	const text = await files.readTextFile(path);
 	if (!text.ok) return void warn(`Instructions were left out: ${text.error.message}`);
 	const content = withLineFeeds(text.value);

@@ -31,10 +31,15 @@ export function givenLocation(path: string, source: string, base: string): Locat
 async function globMatcher(patterns: string[], baseDir: string): Promise<(file: string) => boolean> {
 	if (!patterns.length) return () => false;
 	const { default: picomatch } = await import("picomatch");
-	const matches = picomatch(patterns.map((pattern) => pattern.replace(/^~(?=\/)/, homedir()).replace(/^\.\//, "")), { dot: true });
+	const matches = picomatch(
+		patterns.map((pattern) => pattern.replace(/^~(?=\/)/, homedir()).replace(/^\.\//, "")),
+		{ dot: true },
+	);
 	// A skill or an extension may be a folder, and is then known by the folder's name.
-	const known = (file: string): string[] => (/^(skill\.md|index\.\w+)$/i.test(basename(file)) ? [file, dirname(file)] : [file]);
-	return (file) => known(file).some((path) => [path, relative(baseDir, path), basename(path)].some((name) => matches(name)));
+	const known = (file: string): string[] =>
+		/^(skill\.md|index\.\w+)$/i.test(basename(file)) ? [file, dirname(file)] : [file];
+	return (file) =>
+		known(file).some((path) => [path, relative(baseDir, path), basename(path)].some((name) => matches(name)));
 }
 
 async function expand(entry: string, baseDir: string): Promise<string[]> {
@@ -45,13 +50,16 @@ async function expand(entry: string, baseDir: string): Promise<string[]> {
 	const matches = picomatch(relative(root, path));
 	const depth = entry.includes("**") ? 8 : relative(root, path).split(/[\\/]/).length;
 	const search = (folder: string, levels: number): string[] =>
-		levels ? pathsIn(folder).flatMap((each) => (matches(relative(root, each)) ? [each] : search(each, levels - 1))) : [];
+		levels
+			? pathsIn(folder).flatMap((each) => (matches(relative(root, each)) ? [each] : search(each, levels - 1)))
+			: [];
 	return search(root, depth);
 }
 
 /** Whether a settings list keeps a file: `-path` beats `+path`, which beats `!glob`. */
 export async function fileFilter(entries: readonly string[], baseDir: string): Promise<(file: string) => boolean> {
-	const marked = (sign: string): string[] => entries.filter((entry) => entry.startsWith(sign)).map((entry) => entry.slice(1));
+	const marked = (sign: string): string[] =>
+		entries.filter((entry) => entry.startsWith(sign)).map((entry) => entry.slice(1));
 	const names = (sign: string, file: string): boolean =>
 		marked(sign).some((entry) => [file, dirname(file)].includes(resolveUserPath(entry, baseDir)));
 	const excluded = await globMatcher(marked("!"), baseDir);
@@ -86,28 +94,41 @@ export function projectSkillFolders(cwd: string): string[] {
 		.filter((folder) => isFolder(folder) && folder !== userSkillsFolder());
 }
 
-const isScript = (path: string): boolean => /\.[cm]?[jt]s$/i.test(path) && !/\.d\.[cm]?ts$/.test(path) && !isFolder(path);
+const isScript = (path: string): boolean =>
+	/\.[cm]?[jt]s$/i.test(path) && !/\.d\.[cm]?ts$/.test(path) && !isFolder(path);
 
 function entryFilesOf(folder: string): string[] {
-	const { reins, pi } = readJsonFile(join(folder, "package.json")).value as Record<string, { extensions?: unknown } | undefined>;
+	const { reins, pi } = readJsonFile(join(folder, "package.json")).value as Record<
+		string,
+		{ extensions?: unknown } | undefined
+	>;
 	const listed = (reins ?? pi)?.extensions;
 	if (Array.isArray(listed)) {
-		return listed.map((entry) => join(folder, String(entry))).flatMap((path) => (isFolder(path) ? scriptsIn(path) : [path]));
+		return listed
+			.map((entry) => join(folder, String(entry)))
+			.flatMap((path) => (isFolder(path) ? scriptsIn(path) : [path]));
 	}
 	return indexOf(folder);
 }
 
 const indexOf = (folder: string): string[] =>
-	["index.ts", "index.js"].map((name) => join(folder, name)).filter((path) => existsSync(path)).slice(0, 1);
+	["index.ts", "index.js"]
+		.map((name) => join(folder, name))
+		.filter((path) => existsSync(path))
+		.slice(0, 1);
 
 const scriptsIn = (folder: string): string[] =>
-	indexOf(folder).length ? indexOf(folder) : pathsIn(folder).flatMap((path) => (isFolder(path) ? indexOf(path) : isScript(path) ? [path] : []));
+	indexOf(folder).length
+		? indexOf(folder)
+		: pathsIn(folder).flatMap((path) => (isFolder(path) ? indexOf(path) : isScript(path) ? [path] : []));
 
 /** A file, a folder that is one extension, or a folder of either. */
 export function extensionFilesAt(path: string): string[] {
 	if (!isFolder(path)) return [path];
 	const own = entryFilesOf(path);
-	return own.length ? own : pathsIn(path).flatMap((each) => (isFolder(each) ? entryFilesOf(each) : isScript(each) ? [each] : []));
+	return own.length
+		? own
+		: pathsIn(path).flatMap((each) => (isFolder(each) ? entryFilesOf(each) : isScript(each) ? [each] : []));
 }
 
 export const identityOf = (path: string): string => (existsSync(path) ? realpathSync(path) : path);

@@ -9,7 +9,12 @@ import { NO_UI } from "../../extensions/ui.ts";
 import { identityOf, projectSkillFolders, RESOURCE_KINDS } from "./locations.ts";
 
 const GUARDED = ["settings.json", "mcp.json", "SYSTEM.md", "APPEND_SYSTEM.md", "agents", ...RESOURCE_KINDS];
-const CHOICES = ["Trust it, and remember that", "Trust it this time", "Not this time", "Do not trust it, and remember that"];
+const CHOICES = [
+	"Trust it, and remember that",
+	"Trust it this time",
+	"Not this time",
+	"Do not trust it, and remember that",
+];
 
 export interface TrustQuestion {
 	cwd: string;
@@ -38,7 +43,13 @@ function guardedPaths(cwd: string, agentDir: string): string[] {
 }
 
 async function decide(question: TrustQuestion, saved: boolean | undefined, guarded: string[]): Promise<boolean> {
-	const { cwd, agentDir, runner, settingsManager, context = { cwd, mode: "print", hasUI: false, ui: NO_UI } } = question;
+	const {
+		cwd,
+		agentDir,
+		runner,
+		settingsManager,
+		context = { cwd, mode: "print", hasUI: false, ui: NO_UI },
+	} = question;
 	runner.hub.trustContext = context;
 	const verdict = guarded.length ? await runner.emit({ type: "project_trust", cwd }) : undefined;
 	if (verdict?.trusted === "yes" || verdict?.trusted === "no") {

@@ -75,7 +75,10 @@ export class ResourceLoader {
 	readonly #options: ResourceOptions & Supplies;
 	readonly #files: FileSystem;
 
-	constructor(environment: ExtensionEnvironment & { folders: Folders; workspace: FileSystem }, options: ResourceOptions & Supplies) {
+	constructor(
+		environment: ExtensionEnvironment & { folders: Folders; workspace: FileSystem },
+		options: ResourceOptions & Supplies,
+	) {
 		this.#environment = environment;
 		this.#options = options;
 		this.#files = new NodeExecutionEnv({ cwd: environment.cwd });
@@ -101,7 +104,10 @@ export class ResourceLoader {
 		await this.#loadExtensionFiles([...this.#given("extensions"), ...(await this.#found("extensions", "user"))]);
 		for (const [index, inline] of (this.#options.extensionFactories ?? []).entries()) {
 			const { name, factory } = typeof inline === "function" ? { name: String(index + 1), factory: inline } : inline;
-			await runner.load({ path: `<inline:${name}>`, source: "inline", scope: "temporary", origin: "top-level" }, () => factory);
+			await runner.load(
+				{ path: `<inline:${name}>`, source: "inline", scope: "temporary", origin: "top-level" },
+				() => factory,
+			);
 		}
 		if (!this.#trust) {
 			const { projectTrusted: given, projectTrustContext: context } = this.#options;
@@ -121,7 +127,11 @@ export class ResourceLoader {
 			...(await this.#found(kind, "project")),
 			...(await this.#found(kind, "user")),
 		];
-		await this.#addResources({ skills: await all("skills"), prompts: await all("prompts"), themes: await all("themes") });
+		await this.#addResources({
+			skills: await all("skills"),
+			prompts: await all("prompts"),
+			themes: await all("themes"),
+		});
 		await this.#loadPromptFiles();
 	}
 
@@ -138,9 +148,18 @@ export class ResourceLoader {
 	}
 
 	/** Adds what the handlers of `resources_discover` have named. */
-	extend({ skillPaths = [], promptPaths = [], themePaths = [] }: ExtensionEventResultMap["resources_discover"]): Promise<void> {
-		const located = (paths: string[]): Location[] => paths.map((path) => givenLocation(path, "extension", this.#environment.cwd));
-		return this.#addResources({ skills: located(skillPaths), prompts: located(promptPaths), themes: located(themePaths) });
+	extend({
+		skillPaths = [],
+		promptPaths = [],
+		themePaths = [],
+	}: ExtensionEventResultMap["resources_discover"]): Promise<void> {
+		const located = (paths: string[]): Location[] =>
+			paths.map((path) => givenLocation(path, "extension", this.#environment.cwd));
+		return this.#addResources({
+			skills: located(skillPaths),
+			prompts: located(promptPaths),
+			themes: located(themePaths),
+		});
 	}
 
 	readonly #warn = (message: string): void => void this.diagnostics.push({ type: "warning", message });
@@ -166,11 +185,13 @@ export class ResourceLoader {
 
 	async #loadExtensionFiles(locations: Location[]): Promise<void> {
 		const runner = this.extensions;
-		const isNew = (file: string): boolean => ![...runner.extensions, ...runner.errors].some(({ path }) => identityOf(path) === identityOf(file));
+		const isNew = (file: string): boolean =>
+			![...runner.extensions, ...runner.errors].some(({ path }) => identityOf(path) === identityOf(file));
 		for (const location of locations) {
 			try {
 				for (const file of extensionFilesAt(location.path)) {
-					if (location.admits(file) && isNew(file)) await runner.load(sourceOf(location, file), () => this.#import(file));
+					if (location.admits(file) && isNew(file))
+						await runner.load(sourceOf(location, file), () => this.#import(file));
 				}
 			} catch (error) {
 				runner.errors.push({ path: location.path, error: messageOf(error) });
@@ -197,12 +218,18 @@ export class ResourceLoader {
 
 	async #addResources({ skills, prompts, themes }: Record<"skills" | "prompts" | "themes", Location[]>): Promise<void> {
 		this.skills = await this.#collect(this.skills, skills, (path) => loadSkills(this.#files, path));
-		this.promptTemplates = await this.#collect(this.promptTemplates, prompts, (path) => loadPromptTemplates(this.#files, path));
+		this.promptTemplates = await this.#collect(this.promptTemplates, prompts, (path) =>
+			loadPromptTemplates(this.#files, path),
+		);
 		this.themes = await this.#collect(this.themes, themes, loadThemeFiles);
 	}
 
 	/** The first of a name wins. */
-	async #collect<T extends { name: string; filePath?: string }>(known: Sourced<T>[], locations: Location[], load: Loader<T>): Promise<Sourced<T>[]> {
+	async #collect<T extends { name: string; filePath?: string }>(
+		known: Sourced<T>[],
+		locations: Location[],
+		load: Loader<T>,
+	): Promise<Sourced<T>[]> {
 		const byName = new Map(known.map((item) => [item.name, item]));
 		for (const location of locations) {
 			const missing = { items: [], warnings: [`${location.path} was left out: there is no such file or folder.`] };
@@ -212,7 +239,8 @@ export class ResourceLoader {
 				const [path, winner] = [item.filePath ?? location.path, byName.get(item.name)?.sourceInfo.path];
 				if (!location.admits(path)) continue;
 				if (!winner) byName.set(item.name, { ...item, sourceInfo: sourceOf(location, path) });
-				else if (identityOf(winner) !== identityOf(path)) this.#warn(`${path} was left out, because ${winner} has the same name.`);
+				else if (identityOf(winner) !== identityOf(path))
+					this.#warn(`${path} was left out, because ${winner} has the same name.`);
 			}
 		}
 		return [...byName.values()];
@@ -233,14 +261,19 @@ export class ResourceLoader {
 			return existsSync(path) && !isFolder(path) ? read(path) : given;
 		};
 		const candidates = [this.#projectDir(), folders.agentDir].flatMap((folder) => (folder ? pathsIn(folder) : []));
-		const named = (name: string): string | undefined => read(candidates.find((path) => basename(path).toLowerCase() === name));
+		const named = (name: string): string | undefined =>
+			read(candidates.find((path) => basename(path).toLowerCase() === name));
 		this.systemPrompt = systemPrompt === undefined ? named("system.md") : textOrFile(systemPrompt);
-		this.appendSystemPrompt = (appendSystemPrompt?.map(textOrFile) ?? [named("append_system.md")]).filter(Boolean).join("\n\n");
+		this.appendSystemPrompt = (appendSystemPrompt?.map(textOrFile) ?? [named("append_system.md")])
+			.filter(Boolean)
+			.join("\n\n");
 
 		const above = this.usesProjectInstructions ? foldersUpFrom(workspace.cwd).reverse() : [];
 		const found = await Promise.all([
 			noDiscovery?.contextFiles ? undefined : readContextFile(this.#files, folders.agentDir, this.#warn),
-			...above.filter((folder) => folder !== folders.agentDir).map((folder) => readContextFile(workspace, folder, this.#warn)),
+			...above
+				.filter((folder) => folder !== folders.agentDir)
+				.map((folder) => readContextFile(workspace, folder, this.#warn)),
 		]);
 		this.contextFiles = found.filter((file) => file !== undefined);
 	}

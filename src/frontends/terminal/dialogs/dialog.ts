@@ -70,7 +70,9 @@ export class Dialog implements Component, Focusable {
 		const inner = Math.max(1, width - 2);
 		const title = this.#title ? wrapTextWithAnsi(theme.bold(this.#title), inner) : [];
 		const control = this.#control.render(inner);
-		const hints = dottedRows([...(this.#control.hints?.() ?? []), ...this.notes()], inner).map((row) => (this.isArmed() ? row : ""));
+		const hints = dottedRows([...(this.#control.hints?.() ?? []), ...this.notes()], inner).map((row) =>
+			this.isArmed() ? row : "",
+		);
 		const room = this.#tui.terminal.rows - RESERVED_ROWS - title.length - control.length - hints.length - 3;
 		const body = this.#body ? [...this.#window(inner, Math.max(2, room)), ""] : [];
 		const border = new DynamicBorder().render(width);
@@ -80,7 +82,10 @@ export class Dialog implements Component, Focusable {
 	#window(width: number, room: number): string[] {
 		if (this.#laidOut?.width !== width) {
 			const isDiff = LOOKS_LIKE_DIFF.test(this.#body);
-			this.#laidOut = { width, rows: isDiff ? diffRows(this.#body.split("\n"), width) : wrapTextWithAnsi(this.#body, width) };
+			this.#laidOut = {
+				width,
+				rows: isDiff ? diffRows(this.#body.split("\n"), width) : wrapTextWithAnsi(this.#body, width),
+			};
 		}
 		const { rows } = this.#laidOut;
 		this.#page = rows.length > room ? room - 1 : 0;

@@ -46,7 +46,12 @@ export class Picker<TItem extends SelectItem> implements Control, Focusable {
 	readonly #search: Input | undefined;
 	#list = new SelectList<TItem>([], 1, getSelectListTheme());
 
-	constructor(tui: TUI, options: PickerOptions<TItem>, done: (item: TItem | undefined) => void, onError: (error: unknown) => void) {
+	constructor(
+		tui: TUI,
+		options: PickerOptions<TItem>,
+		done: (item: TItem | undefined) => void,
+		onError: (error: unknown) => void,
+	) {
 		this.#tui = tui;
 		this.#options = options;
 		this.done = done;
@@ -62,15 +67,24 @@ export class Picker<TItem extends SelectItem> implements Control, Focusable {
 	refresh(value = this.#list.getSelectedItem()?.value): void {
 		const { items } = this.#options;
 		const query = this.#search?.getValue() ?? "";
-		this.items = Array.isArray(items) ? fuzzyFilter(items, query, (item) => stripTerminalSequences(item.label)) : items(query);
+		this.items = Array.isArray(items)
+			? fuzzyFilter(items, query, (item) => stripTerminalSequences(item.label))
+			: items(query);
 		this.#list = new SelectList(this.items, this.#list.maxVisible, getSelectListTheme());
 		this.#list.setSelectedIndex(this.items.findIndex((item) => item.value === value));
 		this.#tui.requestRender();
 	}
 
 	hints(): string[] {
-		const keys = { "tui.select.confirm": { hint: "choose" }, ...this.#options.keys, "tui.select.cancel": { hint: "cancel" } };
-		return [this.#options.status?.() || "", ...Object.entries(keys).map(([action, { hint }]) => (hint ? keyHint(action, hint) : ""))];
+		const keys = {
+			"tui.select.confirm": { hint: "choose" },
+			...this.#options.keys,
+			"tui.select.cancel": { hint: "cancel" },
+		};
+		return [
+			this.#options.status?.() || "",
+			...Object.entries(keys).map(([action, { hint }]) => (hint ? keyHint(action, hint) : "")),
+		];
 	}
 
 	handleInput(data: string): void {

@@ -26,7 +26,11 @@ export class Questions {
 		this.#around = around;
 	}
 
-	ask<T>(text: string, control: (done: (result?: T) => void) => Control, options: ShowOptions = {}): Promise<T | undefined> {
+	ask<T>(
+		text: string,
+		control: (done: (result?: T) => void) => Control,
+		options: ShowOptions = {},
+	): Promise<T | undefined> {
 		const { tui, host } = this.#around;
 		const deadline = options.timeout && Date.now() + options.timeout;
 		return host.show<T>((done) => {
@@ -41,12 +45,19 @@ export class Questions {
 		}, options);
 	}
 
-	pick<TItem extends SelectItem>(text: string, picker: PickerOptions<TItem>, options?: ShowOptions): Promise<TItem | undefined> {
+	pick<TItem extends SelectItem>(
+		text: string,
+		picker: PickerOptions<TItem>,
+		options?: ShowOptions,
+	): Promise<TItem | undefined> {
 		return this.ask<TItem>(text, (done) => new Picker(this.#around.tui, picker, done, this.#around.fail), options);
 	}
 
 	async select(text: string, choices: readonly string[], options?: ShowOptions): Promise<string | undefined> {
-		const items = choices.map((choice, index) => ({ value: String(index), label: withVisibleControls(String(choice)) }));
+		const items = choices.map((choice, index) => ({
+			value: String(index),
+			label: withVisibleControls(String(choice)),
+		}));
 		const chosen = await this.pick(text, { items, wholeLabel: true }, options);
 		return chosen && choices[Number(chosen.value)];
 	}
@@ -55,7 +66,11 @@ export class Questions {
 		return (await this.select(`${title}\n${message ?? ""}`, ["Yes", "No"], options)) === "Yes";
 	}
 
-	input(text: string, look: InputOptions & { value?: string } = {}, options?: ShowOptions): Promise<string | undefined> {
+	input(
+		text: string,
+		look: InputOptions & { value?: string } = {},
+		options?: ShowOptions,
+	): Promise<string | undefined> {
 		const create = (done: (value?: string) => void): Control => {
 			const input = new Input({ ...look, placeholderStyle: dim });
 			input.setValue(look.value ?? "");

@@ -24,21 +24,33 @@ const powershell = (script: string): Command => [
 function desktop(): Desktop | undefined {
 	const { WAYLAND_DISPLAY, DISPLAY, WSL_DISTRO_NAME } = process.env;
 	if (process.platform === "darwin")
-		return { copy: ["pbcopy"], pasteText: ["pbpaste"], pasteImage: ["osascript", "-e", "the clipboard as «class PNGf»"], imageEncoding: "hex" };
+		return {
+			copy: ["pbcopy"],
+			pasteText: ["pbpaste"],
+			pasteImage: ["osascript", "-e", "the clipboard as «class PNGf»"],
+			imageEncoding: "hex",
+		};
 	if (process.platform === "win32" || WSL_DISTRO_NAME) {
-		const save = "$s = [IO.MemoryStream]::new(); (Get-Clipboard -Format Image).Save($s, 'Png'); [Convert]::ToBase64String($s.ToArray())";
+		const save =
+			"$s = [IO.MemoryStream]::new(); (Get-Clipboard -Format Image).Save($s, 'Png'); [Convert]::ToBase64String($s.ToArray())";
 		const copy = powershell("Set-Clipboard ([Console]::In.ReadToEnd())");
 		return { copy, pasteText: powershell("Get-Clipboard -Raw"), pasteImage: powershell(save), imageEncoding: "base64" };
 	}
-	if (WAYLAND_DISPLAY) return { copy: ["wl-copy"], pasteText: ["wl-paste", "-n"], pasteImage: ["wl-paste", "-t", "image/png"] };
+	if (WAYLAND_DISPLAY)
+		return { copy: ["wl-copy"], pasteText: ["wl-paste", "-n"], pasteImage: ["wl-paste", "-t", "image/png"] };
 	const xclip: Command = ["xclip", "-selection", "clipboard"];
-	return DISPLAY ? { copy: xclip, pasteText: [...xclip, "-o"], pasteImage: [...xclip, "-o", "-t", "image/png"] } : undefined;
+	return DISPLAY
+		? { copy: xclip, pasteText: [...xclip, "-o"], pasteImage: [...xclip, "-o", "-t", "image/png"] }
+		: undefined;
 }
 
 /** Undefined if the program is missing or fails. */
 async function run([program, ...args]: Command, input?: string): Promise<Buffer | undefined> {
 	// A program that copies may stay behind to serve the text, and would keep a pipe open.
-	const child = spawn(program, args, { stdio: ["pipe", input === undefined ? "pipe" : "ignore", "ignore"], timeout: 10_000 });
+	const child = spawn(program, args, {
+		stdio: ["pipe", input === undefined ? "pipe" : "ignore", "ignore"],
+		timeout: 10_000,
+	});
 	const chunks: Buffer[] = [];
 	child.stdout?.on("data", (chunk) => chunks.push(chunk));
 	child.stdin?.on("error", () => {}).end(input);
@@ -58,7 +70,8 @@ export async function copyText(text: string, terminal: Terminal): Promise<string
 /** An image is saved to a file. */
 export async function readClipboard(): Promise<{ imagePath: string } | { text: string }> {
 	const programs = desktop();
-	if (!programs) throw new Error("There is no desktop clipboard here. Paste with the terminal's own key, or attach a file with @.");
+	if (!programs)
+		throw new Error("There is no desktop clipboard here. Paste with the terminal's own key, or attach a file with @.");
 	const { imageEncoding } = programs;
 	const output = await run(programs.pasteImage);
 	const image = output && imageEncoding ? Buffer.from(String(output).replace("«data PNGf", ""), imageEncoding) : output;

@@ -19,7 +19,8 @@ export async function editExternally(tui: TUI, editor: EditorComponent, setting:
 		const line = `${command} "${windows ? "%REINS_PROMPT_FILE%" : "$REINS_PROMPT_FILE"}"`;
 		const child = spawn(line, { shell: true, stdio: "inherit", env: { ...process.env, REINS_PROMPT_FILE: path } });
 		const [code, signal] = await once(child, "exit");
-		if (code === 127) throw new Error(`The editor "${command}" was not found. Set $EDITOR, or externalEditor in the settings.`);
+		if (code === 127)
+			throw new Error(`The editor "${command}" was not found. Set $EDITOR, or externalEditor in the settings.`);
 		if (code !== 0) throw new Error(`The editor "${command}" ended with ${code ?? signal}, so the text is unchanged.`);
 		editor.setText((readUserFile(path) ?? "").trimEnd());
 	} finally {

@@ -50,7 +50,8 @@ export class FileIndex {
 		await listing.ready;
 		const { paths, lowerCase } = listing;
 		const searched = paths.length;
-		const narrowed = this.#last?.searched === searched && query.startsWith(this.#last.query) ? this.#last.matches : undefined;
+		const narrowed =
+			this.#last?.searched === searched && query.startsWith(this.#last.query) ? this.#last.matches : undefined;
 		const matches: number[] = [];
 		let best: { index: number; score: number }[] = [];
 		let worstKept = Infinity;

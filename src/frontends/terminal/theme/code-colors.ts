@@ -53,7 +53,11 @@ export function highlightCode(code: string, name = ""): string[] {
 		const color = colors.at(-1) as ThemeColor;
 		if (scope !== undefined) colors.push(COLOR_OF.get(scope) ?? color);
 		else if (piece === "</span>") colors.pop();
-		else return theme.fg(color, piece.replace(/&[#\w]+;/g, (entity) => ENTITIES[entity] ?? entity));
+		else
+			return theme.fg(
+				color,
+				piece.replace(/&[#\w]+;/g, (entity) => ENTITIES[entity] ?? entity),
+			);
 		return "";
 	});
 	return carryStyles(styled.split("\n"));

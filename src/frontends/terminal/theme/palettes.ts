@@ -7,9 +7,28 @@ export type Color = Rgb | number | "" | "faint";
 export type Palette = Record<ThemeColor | ThemeBg, Color>;
 
 const ROLES = {
-	text: ["text", "userMessageText", "customMessageText", "toolTitle", "mdCodeBlock", "syntaxOperator", "syntaxPunctuation", "searchMatchText", "scrollbarThumb"],
+	text: [
+		"text",
+		"userMessageText",
+		"customMessageText",
+		"toolTitle",
+		"mdCodeBlock",
+		"syntaxOperator",
+		"syntaxPunctuation",
+		"searchMatchText",
+		"scrollbarThumb",
+	],
 	muted: ["muted", "thinkingText", "toolOutput", "mdQuote", "mdLinkUrl", "toolDiffContext", "syntaxComment"],
-	dim: ["dim", "borderMuted", "mdCodeBlockBorder", "mdQuoteBorder", "mdHr", "thinkingOff", "thinkingMinimal", "scrollbarTrack"],
+	dim: [
+		"dim",
+		"borderMuted",
+		"mdCodeBlockBorder",
+		"mdQuoteBorder",
+		"mdHr",
+		"thinkingOff",
+		"thinkingMinimal",
+		"scrollbarTrack",
+	],
 	red: ["error", "toolDiffRemoved", "thinkingMax"],
 	green: ["success", "toolDiffAdded", "syntaxString", "bashMode"],
 	yellow: ["warning", "mdHeading", "syntaxNumber", "syntaxType"],
@@ -21,7 +40,9 @@ const ROLES = {
 } as const satisfies Record<string, (ThemeColor | ThemeBg)[]>;
 
 function paletteOf(hues: Record<keyof typeof ROLES, Color>): Palette {
-	const entries = Object.entries(ROLES).flatMap(([hue, roles]) => roles.map((role) => [role, hues[hue as keyof typeof ROLES]]));
+	const entries = Object.entries(ROLES).flatMap(([hue, roles]) =>
+		roles.map((role) => [role, hues[hue as keyof typeof ROLES]]),
+	);
 	return Object.fromEntries(entries);
 }
 
@@ -62,11 +83,26 @@ export function isDark([red, green, blue]: Rgb): boolean {
 /** The terminal's own colours. Greys and panels are mixed from its background, if it has told that. */
 export function systemPalette(background: Rgb | undefined): Palette {
 	const mixed = (share: number, otherwise: Color): Color =>
-		background ? (background.map((own) => Math.round(own + ((isDark(background) ? 255 : 0) - own) * share)) as Rgb) : otherwise;
+		background
+			? (background.map((own) => Math.round(own + ((isDark(background) ? 255 : 0) - own) * share)) as Rgb)
+			: otherwise;
 	const light = background && !isDark(background);
 	return paletteOf({
-		...{ text: "", muted: mixed(0.62, "faint"), dim: mixed(0.45, "faint"), panel: mixed(0.09, ""), selection: mixed(0.17, "") },
+		...{
+			text: "",
+			muted: mixed(0.62, "faint"),
+			dim: mixed(0.45, "faint"),
+			panel: mixed(0.09, ""),
+			selection: mixed(0.17, ""),
+		},
 		// The usual yellow and cyan cannot be read on white, nor the usual blue on black.
-		...{ red: 1, green: 2, yellow: light ? LIGHT.warning : 3, blue: light ? 4 : 12, magenta: 5, cyan: light ? LIGHT.accent : 6 },
+		...{
+			red: 1,
+			green: 2,
+			yellow: light ? LIGHT.warning : 3,
+			blue: light ? 4 : 12,
+			magenta: 5,
+			cyan: light ? LIGHT.accent : 6,
+		},
 	});
 }

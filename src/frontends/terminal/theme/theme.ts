@@ -9,9 +9,12 @@ const CUBE = [0, 95, 135, 175, 215, 255];
 
 /** The nearest of the 256 colours, from the cube or the greys. */
 function nearestIndex(color: Rgb): number {
-	const [r = 0, g = 0, b = 0] = color.map((value) => (value < 48 ? 0 : value < 115 ? 1 : Math.floor((value - 35) / 40)));
+	const [r = 0, g = 0, b = 0] = color.map((value) =>
+		value < 48 ? 0 : value < 115 ? 1 : Math.floor((value - 35) / 40),
+	);
 	const grey = Math.max(0, Math.min(23, Math.round(((color[0] + color[1] + color[2]) / 3 - 8) / 10)));
-	const distance = (other: (number | undefined)[]): number => Math.hypot(...color.map((value, i) => value - (other[i] ?? 0)));
+	const distance = (other: (number | undefined)[]): number =>
+		Math.hypot(...color.map((value, i) => value - (other[i] ?? 0)));
 	const inCube = distance([CUBE[r], CUBE[g], CUBE[b]]) < distance(Array(3).fill(8 + 10 * grey));
 	return inCube ? 16 + 36 * r + 6 * g + b : 232 + grey;
 }

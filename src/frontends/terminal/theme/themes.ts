@@ -12,7 +12,11 @@ export class Themes {
 	#dark = !/;(7|9|1[0-5])$/.test(process.env.COLORFGBG ?? "");
 
 	get all(): Theme[] {
-		const builtIn = [new Theme("system", systemPalette(this.#background)), new Theme("dark", DARK), new Theme("light", LIGHT)];
+		const builtIn = [
+			new Theme("system", systemPalette(this.#background)),
+			new Theme("dark", DARK),
+			new Theme("light", LIGHT),
+		];
 		return [...builtIn.filter(({ name }) => !this.#files.some((file) => file.name === name)), ...this.#files];
 	}
 
@@ -37,7 +41,8 @@ export class Themes {
 	/** Takes a name, or two as in `light/dark`. If one is unknown, this says so and changes nothing. */
 	choose(choice: string | Theme): string | undefined {
 		const unknown = typeof choice === "string" ? choice.split("/").find((name) => !this.find(name)) : undefined;
-		if (unknown !== undefined) return `There is no theme "${unknown}". There are: ${this.all.map(({ name }) => name).join(", ")}.`;
+		if (unknown !== undefined)
+			return `There is no theme "${unknown}". There are: ${this.all.map(({ name }) => name).join(", ")}.`;
 		this.#choice = choice;
 		this.#apply();
 		return undefined;

@@ -16,13 +16,17 @@ function markWords(before: string, after: string): string[] {
 	const mark = (text: string): string => text.replace(/\S(?:.*\S)?/g, (words) => theme.inverse(words));
 	const side = (own: "added" | "removed", other: "added" | "removed"): string =>
 		parts.map((part) => (part[other] ? "" : part[own] ? mark(part.value) : part.value)).join("");
-	return parts.length > 0 ? carryStyles(`${side("removed", "added")}\n${side("added", "removed")}`.split("\n")) : `${before}\n${after}`.split("\n");
+	return parts.length > 0
+		? carryStyles(`${side("removed", "added")}\n${side("added", "removed")}`.split("\n"))
+		: `${before}\n${after}`.split("\n");
 }
 
 /** Takes plain lines of a unified diff, or of the edit tool's, which has a line's number behind its sign. */
 export function diffRows(lines: string[], width: number): string[] {
 	const numbered = !lines.some((line) => line.startsWith("@@"));
-	const gutters = lines.map((line) => line.match(numbered ? /^[-+ ](?: *\d+(?: |$))?/ : /^[-+ ](?!-- |\+\+ )/)?.[0] ?? "");
+	const gutters = lines.map(
+		(line) => line.match(numbered ? /^[-+ ](?: *\d+(?: |$))?/ : /^[-+ ](?!-- |\+\+ )/)?.[0] ?? "",
+	);
 	const texts = lines.map((line, index) => line.slice(gutters[index]?.length));
 	const signs = gutters.map((gutter) => gutter[0] ?? "?").join("");
 	for (const { 0: change, 1: removed = "", index } of signs.matchAll(/(?<!-)(-+)\++/g)) {
@@ -43,6 +47,9 @@ export function countChanges(diff: string): { added: number; removed: number } {
 }
 
 export function changeCounts({ added, removed }: { added: number; removed: number }): string {
-	const parts = [added && theme.fg("toolDiffAdded", `+${added}`), removed && theme.fg("toolDiffRemoved", `-${removed}`)];
+	const parts = [
+		added && theme.fg("toolDiffAdded", `+${added}`),
+		removed && theme.fg("toolDiffRemoved", `-${removed}`),
+	];
 	return parts.filter(Boolean).join(" ");
 }

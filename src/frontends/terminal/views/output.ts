@@ -10,7 +10,8 @@ import { dim, inColor } from "../theme/theme.ts";
 export const MAX_LINES = 2000;
 const MAX_LINE_LENGTH = 2000;
 const EXPLAINING_LINES = 8;
-const TROUBLE = /error|fail|fatal|panic|exception|not ok|denied|not found|no such|cannot|expected|received|actual|[✗✖×]|^E {2}/i;
+const TROUBLE =
+	/error|fail|fatal|panic|exception|not ok|denied|not found|no such|cannot|expected|received|actual|[✗✖×]|^E {2}/i;
 const NO_TROUBLE = /\b0 (errors?|fail\w*)|(errors?|fail\w*):? 0\b|^\s*(at |ok |[✓✔])/i;
 
 export function clipped(line: string): string {
@@ -30,7 +31,9 @@ export function moreLines(count: number, expanded: boolean, where = "more"): str
 /** The first lines that speak of trouble, and the last ones, where a program sums up. */
 function explaining(lines: string[]): string[] {
 	const filled = lines.filter((line) => line.trim());
-	const trouble = [...filled.keys()].filter((i) => TROUBLE.test(clipped(filled[i] as string)) && !NO_TROUBLE.test(filled[i] as string));
+	const trouble = [...filled.keys()].filter(
+		(i) => TROUBLE.test(clipped(filled[i] as string)) && !NO_TROUBLE.test(filled[i] as string),
+	);
 	const chosen = new Set([filled.length - 1, ...trouble.slice(0, 5), ...trouble.slice(-1)]);
 	// What follows the first of them says most; with none, the end does.
 	const next = trouble[0] === undefined ? [] : [trouble[0] + 1, trouble[0] + 2, trouble[0] + 3];
@@ -47,10 +50,17 @@ export interface Excerpt {
 	path?: string;
 }
 
-export function outputRows(lines: string[], width: number, expanded: boolean, { keep, count = 0, path }: Excerpt): string[] {
+export function outputRows(
+	lines: string[],
+	width: number,
+	expanded: boolean,
+	{ keep, count = 0, path }: Excerpt,
+): string[] {
 	const limit = expanded ? MAX_LINES : count;
 	const explained = keep === "explanation" && !expanded;
-	const shown = (explained ? explaining(lines) : keep === "head" ? lines.slice(0, limit) : lines.slice(-limit)).map(clipped);
+	const shown = (explained ? explaining(lines) : keep === "head" ? lines.slice(0, limit) : lines.slice(-limit)).map(
+		clipped,
+	);
 	const styled = path && shown.length > 0 ? highlightCode(shown.join("\n"), path) : shown.map(inColor("toolOutput"));
 	const rows = styled.flatMap((line) => {
 		if (expanded) return wrapTextWithAnsi(line, width);
@@ -58,5 +68,7 @@ export function outputRows(lines: string[], width: number, expanded: boolean, { 
 		return wrapTextWithAnsi(truncateToWidth(line, 3 * width, "…"), width);
 	});
 	const hidden = (explained ? lines.filter((line) => line.trim()) : lines).length - shown.length;
-	return keep === "tail" ? [...moreLines(hidden, expanded, "earlier"), ...rows] : [...rows, ...moreLines(hidden, expanded)];
+	return keep === "tail"
+		? [...moreLines(hidden, expanded, "earlier"), ...rows]
+		: [...rows, ...moreLines(hidden, expanded)];
 }

@@ -1,0 +1,93 @@
+// `reins doctor`: says what is set up, and what is wrong with it. It sends no request to a model.
+import { messageOf } from "../../ai/failure.ts";
+import { fullName } from "../../config/models/match.ts";
+import { NO_MODEL_HELP } from "../../config/models/model-runtime.ts";
+import { VERSION } from "../../config/version.ts";
+import { plainText } from "../../frontends/output.ts";
+import { chooseModel } from "../../session/model-choice.ts";
+import type { AgentSessionServices } from "../../session/services.ts";
+import type { Launcher } from "../launcher.ts";
+import { parseOptions } from "./parse-options.ts";
+
+type Finding = [verdict: "ok" | "note" | "warning" | "error", text: string];
+
+const PROGRAMS: [name: string, neededFor: string][] = [
+	["git", "the workspace snapshot"],
+	["ssh", "--ssh"],
+	["gh", "/share"],
+];
+
+export function describeResources({ resourceLoader: resources }: AgentSessionServices): string[] {
+	const lists = {
+		Extensions: resources.extensions.extensions.filter(({ isBuiltin }) => !isBuiltin).map(({ path }) => path),
+		Instructions: resources.contextFiles.map(({ path }) => path),
+		Skills: resources.skills.map(({ name }) => name),
+		"Prompt templates": resources.promptTemplates.map(({ name }) => name),
+		Themes: resources.themes.map(({ name }) => name),
+	};
+	return Object.entries(lists).map(([title, names]) => `${title}: ${names.join(", ") || "none"}`);
+}
+
+async function checkModels(services: AgentSessionServices): Promise<Finding[]> {
+	const { modelRuntime: models, settingsManager } = services;
+	await models.discoverLocal();
+	const { model, modelFallbackMessage, warnings } = await chooseModel(services, {}, {});
+	const findings: Finding[] = [model ? ["ok", `The default model is ${fullName(model)}.`] : ["error", NO_MODEL_HELP]];
+	for (const warning of [modelFallbackMessage, ...warnings]) if (warning) findings.push(["warning", warning]);
+	for (const name of settingsManager.get().fallbackModels ?? []) {
+		await models
+			.resolveModel(name)
+			.then(({ model }) => models.requireAuth(model))
+			.catch((error) => findings.push(["warning", `Fallback ${name}: ${messageOf(error)}`]));
+	}
+	for (const provider of new Set(models.getAvailable().map(({ provider }) => provider))) {
+		const { status, message } = await models.checkAuth(provider);
+		findings.push([status === "ready" ? "ok" : "error", `Credentials of ${provider}: ${message}`]);
+	}
+	return findings;
+}
+
+async function checkPrograms({ env }: AgentSessionServices): Promise<Finding[]> {
+	const shell = await env.exec('echo "$0"');
+	if (!shell.ok) return [["error", `The shell does not start: ${shell.error.message}`]];
+	const findings: Finding[] = [["ok", `Shell: ${shell.value.stdout.trim()}`]];
+	for (const [name, neededFor] of PROGRAMS) {
+		const found = await env.exec(`command -v ${name}`);
+		const path = found.ok && found.value.stdout.trim();
+		findings.push(
+			path ? ["ok", `${name}: ${path}`] : ["note", `${name} is not installed. It is needed only for ${neededFor}.`],
+		);
+	}
+	return findings;
+}
+
+async function examine(launcher: Launcher): Promise<Finding[]> {
+	const services = await launcher.createServices();
+	const idle = services.settingsManager.keysWithoutEffect();
+	const models = await checkModels(services);
+	return [
+		["ok", `Sessions: ${launcher.sessionPlace().sessionDir}`],
+		...services.diagnostics.map(({ type, message }): Finding => [type === "info" ? "note" : type, message]),
+		...(idle.length ? [["note", `Settings of Pi's that have no effect in Reins: ${idle.join(", ")}`] as Finding] : []),
+		...models,
+		...describeResources(services).map((line): Finding => ["ok", line]),
+		...(await checkPrograms(services)),
+	];
+}
+
+export async function runDoctor(args: string[], launcher: Launcher): Promise<number> {
+	if (parseOptions("doctor", args, { help: { type: "boolean", short: "h" } }).values.help) {
+		process.stdout.write(
+			"Usage: reins doctor [--approve]\nChecks settings, models, credentials, extensions and programs. Exits with 2 if there is an error.\n",
+		);
+		return 0;
+	}
+	const findings: Finding[] = [
+		["ok", `Reins ${VERSION} on Node ${process.versions.node}`],
+		["ok", `Settings and credentials: ${launcher.folders.agentDir}`],
+		...(await examine(launcher).catch((error): Finding[] => [["error", messageOf(error)]])),
+	];
+	for (const [verdict, text] of findings)
+		process.stdout.write(`${verdict.padEnd(8)} ${plainText(text).replaceAll("\n", `\n${" ".repeat(9)}`)}\n`);
+	return findings.some(([verdict]) => verdict === "error") ? 2 : 0;
+}

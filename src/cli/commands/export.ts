@@ -1,0 +1,16 @@
+import { tell } from "../../frontends/output.ts";
+import { exportHtml, exportJsonl } from "../../session/export.ts";
+import { SessionManager } from "../../session/session-files.ts";
+import { findSessionFile } from "../choose-session.ts";
+import type { Launcher } from "../launcher.ts";
+
+/** Takes no lock, so it works on a session that is running. */
+export async function runExport(session: string, path: string | undefined, launcher: Launcher): Promise<number> {
+	const log = SessionManager.read(await findSessionFile(session, launcher.sessionPlace()));
+	const written = /\.jsonl$/i.test(path ?? "")
+		? exportJsonl(log, launcher.cwd, path)
+		: await exportHtml(log, launcher.cwd, path);
+	for (const warning of log.warnings) tell(`Warning: ${warning}`);
+	process.stdout.write(`${written}\n`);
+	return 0;
+}

@@ -1,0 +1,95 @@
+// The command's flags: one table for reading them and for --help.
+import { THINKING_LEVELS } from "../ai/model.ts";
+
+export interface Flag {
+	short?: string;
+	/** The name of its value. With none, the flag is a switch. */
+	value?: string;
+	/** `list`: may be repeated. `commas`: also takes several values at once. `optional`: the value may be left out. */
+	form?: "list" | "commas" | "optional";
+	choices?: readonly string[];
+	help: string;
+}
+
+export const FLAG_GROUPS = {
+	Mode: {
+		print: { short: "p", help: "Run the messages, print the answer and end" },
+		mode: { value: "mode", choices: ["text", "json", "rpc"], help: "text, json (a line for each event) or rpc" },
+		export: { value: "file", help: "Save a session file as a page: --export in.jsonl [out.html]" },
+	},
+	Model: {
+		model: { value: "name", help: "[provider/]id[:level], matched loosely" },
+		provider: { value: "id", help: "The provider to take the model from" },
+		"api-key": { value: "key", help: "A key for that model's provider, for this run" },
+		thinking: { value: "level", choices: THINKING_LEVELS, help: THINKING_LEVELS.join(", ") },
+		models: { value: "a,b", form: "commas", help: "The models to cycle through: names or globs" },
+		"list-models": { value: "search", form: "optional", help: "List the models that you can use" },
+	},
+	Session: {
+		continue: { short: "c", help: "Go on with this folder's last session; with no message, with its cut-off run" },
+		resume: { short: "r", help: "Pick a session to go on with" },
+		session: { value: "file|id", help: "Go on with a session; the start of its id is enough" },
+		fork: { value: "file|id", help: "Go on in a copy of a session" },
+		"session-id": { value: "id", help: "Open the session with this id, or make it" },
+		"session-dir": { value: "folder", help: "Where session files are kept" },
+		"no-session": { help: "Save nothing" },
+		name: { short: "n", value: "name", help: "Name the session" },
+	},
+	Tools: {
+		tools: {
+			short: "t",
+			value: "a,b",
+			form: "commas",
+			help: "Only these tools (names or * patterns), or +name and -name",
+		},
+		"exclude-tools": { short: "xt", value: "a,b", form: "commas", help: "Not these tools" },
+		"no-builtin-tools": { short: "nbt", help: "Only the tools of extensions" },
+		"no-tools": { short: "nt", help: "No tools" },
+		ssh: { value: "[user@]host:/folder", help: "Run every tool on that host" },
+	},
+	Resources: {
+		extension: { short: "e", value: "path", form: "list", help: "Load an extension" },
+		skill: { value: "path", form: "list", help: "Load a skill, or a folder of them" },
+		"prompt-template": { value: "path", form: "list", help: "Load a prompt template, or a folder of them" },
+		theme: { value: "path", form: "list", help: "Load a theme, or a folder of them" },
+		"no-extensions": { short: "ne", help: "Look for no extensions" },
+		"no-skills": { short: "ns", help: "Look for no skills" },
+		"no-prompt-templates": { short: "np", help: "Look for no prompt templates" },
+		"no-themes": { help: "Look for no themes" },
+		"no-context-files": { short: "nc", help: "Leave AGENTS.md and CLAUDE.md out" },
+		"no-mcp": { help: "Connect to no MCP server" },
+		"system-prompt": { value: "text|file", help: "Replace the system prompt" },
+		"append-system-prompt": { value: "text|file", form: "list", help: "Add to the system prompt" },
+	},
+	Other: {
+		approve: { short: "a", help: "Trust this folder's settings and extensions, for this run" },
+		"no-approve": { short: "na", help: "Do not trust them, for this run" },
+		"agent-dir": { value: "folder", help: "Keep settings, credentials and sessions there" },
+		offline: { help: "No network but the chosen model" },
+		"use-theme": { value: "name", help: "The terminal's theme, for this run" },
+		"tui-mode": {
+			value: "mode",
+			choices: ["regular", "fullscreen"],
+			help: "Accepted for Pi's sake; the terminal is always regular",
+		},
+		verbose: { help: "Say what was loaded" },
+		help: { short: "h", help: "Show this" },
+		version: { short: "v", help: "Show the version" },
+	},
+} as const satisfies Record<string, Record<string, Flag>>;
+
+type Intersection<T> = (T extends unknown ? (each: T) => void : never) extends (all: infer TAll) => void ? TAll : never;
+type Table = Intersection<(typeof FLAG_GROUPS)[keyof typeof FLAG_GROUPS]>;
+type ValueOf<TFlag> = TFlag extends { form: "list" | "commas" }
+	? string[]
+	: TFlag extends { choices: readonly (infer TChoice)[] }
+		? TChoice
+		: TFlag extends { value: string }
+			? string
+			: true;
+
+export type FlagValues = { -readonly [TName in keyof Table]?: ValueOf<Table[TName]> };
+
+export const FLAGS: ReadonlyMap<string, Flag> = new Map(
+	Object.values(FLAG_GROUPS).flatMap((flags) => Object.entries(flags)),
+);

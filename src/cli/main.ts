@@ -1,0 +1,96 @@
+// Decides what the command line asks for, and loads only that.
+import { ConfigError } from "../config/errors.ts";
+import { VERSION } from "../config/version.ts";
+import { NodeExecutionEnv } from "../env/node/node-env.ts";
+import { Output, tell } from "../frontends/output.ts";
+import { type Prompt, runPrint } from "../frontends/print.ts";
+import { parseArguments } from "./arguments.ts";
+import { Ending } from "./ending.ts";
+import { Launcher } from "./launcher.ts";
+import { readPrompts } from "./prompts.ts";
+import { SUBCOMMANDS } from "./subcommands.ts";
+
+/** Takes the flags that every subcommand has out of its arguments. */
+function splitCommonFlags(words: string[]): { common: string[]; rest: string[] } {
+	const end = words.includes("--") ? words.indexOf("--") : words.length;
+	const isCommon = (word: string, index: number): boolean =>
+		index < end &&
+		(/^(--offline|--(no-)?approve|--agent-dir(=.*)?)$/s.test(word) || words[index - 1] === "--agent-dir");
+	return { common: words.filter(isCommon), rest: words.filter((word, index) => !isCommon(word, index)) };
+}
+
+async function runSession(launcher: Launcher, ending: Ending): Promise<number> {
+	const { flags, files } = launcher.arguments;
+	const prompts = (): Promise<Prompt[]> =>
+		readPrompts(
+			launcher.arguments,
+			new NodeExecutionEnv({ cwd: launcher.cwd }),
+			launcher.services?.settingsManager.get().limits?.inputMiB,
+		);
+	const mode = flags.mode === "json" || flags.mode === "rpc" ? flags.mode : "print";
+	if (mode === "print" && !flags.print && process.stdin.isTTY && process.stdout.isTTY) {
+		throw new ConfigError('Reins has no interactive mode yet. Give it a task: reins -p "fix the failing test"');
+	}
+	if (flags.resume) throw new ConfigError("--resume needs the terminal. In a script, use --continue or --session.");
+	if (mode === "rpc" && files.length) throw new ConfigError("--mode rpc takes no @file. Send its text in a prompt.");
+
+	const output = new Output();
+	ending.output = output;
+	const runtime = await launcher.start();
+	if (flags.verbose) tell((await import("./commands/doctor.ts")).describeResources(runtime.services).join("\n"));
+	if (mode === "rpc") {
+		if (launcher.arguments.messages.length)
+			throw new ConfigError("--mode rpc takes no message. Send it as a prompt command.");
+		return (await import("../frontends/rpc/server.ts")).runRpc(runtime, output);
+	}
+	const given = await prompts();
+	if (!given.length && !runtime.session.messages.length && !runtime.session.canResume()) {
+		const advice = 'Give a message, as in: reins -p "fix the failing test"';
+		throw new ConfigError(
+			flags.continue ? `This folder has no session to go on with. ${advice}` : `There is nothing to do. ${advice}`,
+		);
+	}
+	return runPrint(runtime, output, mode, given);
+}
+
+async function run(words: string[], ending: Ending): Promise<number> {
+	const { common, rest } = splitCommonFlags(words);
+	const subcommand = Object.hasOwn(SUBCOMMANDS, rest[0] ?? "") ? SUBCOMMANDS[rest[0] ?? ""] : undefined;
+	const launcher = new Launcher(subcommand ? common : words);
+	ending.launcher = launcher;
+	if (subcommand) return subcommand.run(rest.slice(1), launcher);
+
+	const { flags } = launcher.arguments;
+	if (flags.version) {
+		process.stdout.write(`${VERSION}\n`);
+		return 0;
+	}
+	if (flags.help) {
+		const services = await launcher.createServices().catch(() => undefined);
+		process.stdout.write(
+			(await import("./help.ts")).helpText(services?.resourceLoader.extensions.flags() ?? new Map()),
+		);
+		return 0;
+	}
+	if (flags["list-models"] !== undefined) {
+		const { modelRuntime, resourceLoader } = await launcher.reportedServices();
+		parseArguments(words, resourceLoader.extensions.flags());
+		return (await import("./commands/list-models.ts")).listModels(flags["list-models"], modelRuntime);
+	}
+	if (flags.export !== undefined)
+		return (await import("./commands/export.ts")).runExport(
+			flags.export,
+			parseArguments(words, new Map()).messages[0],
+			launcher,
+		);
+	return runSession(launcher, ending);
+}
+
+export async function main(words: string[]): Promise<void> {
+	process.env.AI_AGENT = "reins";
+	const ending = new Ending();
+	await run(words, ending).then(
+		(status) => ending.exit(status),
+		(error) => ending.fail(error),
+	);
+}

@@ -1,0 +1,26 @@
+import type { ModelRuntime } from "../config/models/model-runtime.ts";
+import type { Launcher } from "./launcher.ts";
+
+export interface Subcommand {
+	help: string;
+	/** `args` lacks `--agent-dir` and `--offline`, which `launcher` has taken in. Resolves with the exit status. */
+	run(args: string[], launcher: Launcher): Promise<number>;
+}
+
+/** With the providers that extensions add. */
+const modelsOf = async (launcher: Launcher): Promise<ModelRuntime> => (await launcher.reportedServices()).modelRuntime;
+
+export const SUBCOMMANDS: Record<string, Subcommand> = {
+	auth: {
+		help: "Save, check or remove credentials",
+		run: async (args, launcher) => (await import("./commands/auth.ts")).runAuth(args, await modelsOf(launcher)),
+	},
+	doctor: {
+		help: "Check settings, models, credentials, extensions and programs",
+		run: async (args, launcher) => (await import("./commands/doctor.ts")).runDoctor(args, launcher),
+	},
+	update: {
+		help: "Refresh the list of models",
+		run: async (args, launcher) => (await import("./commands/update.ts")).runUpdate(args, await modelsOf(launcher)),
+	},
+};

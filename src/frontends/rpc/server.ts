@@ -1,0 +1,87 @@
+// `--mode rpc`: commands come on standard input, one JSON object a line; answers and events go to standard output.
+import { deferred } from "../../agent/waiting.ts";
+import { messageOf } from "../../ai/failure.ts";
+import { isJsonObject } from "../../config/json-file.ts";
+import type { AgentSessionRuntime } from "../../session/runtime.ts";
+import { attachFrontend } from "../attach.ts";
+import { type CommandData, runCommand } from "../commands.ts";
+import { type Output, tell } from "../output.ts";
+import { RemoteUi } from "../remote-ui.ts";
+import { stringifyTree, toWire } from "../wire.ts";
+import { linesOf } from "./lines.ts";
+
+/** How long the commands that are under way get to answer once the input has ended. */
+const LAST_ANSWERS_MS = 2000;
+
+/** Resolves with the exit status when the input ends, the output is closed or an extension asks for the end. */
+export async function runRpc(runtime: AgentSessionRuntime, output: Output): Promise<number> {
+	const send = (record: unknown): Promise<void> | undefined => output.write(`${JSON.stringify(record)}\n`);
+	const ui = new RemoteUi(send);
+	const ended = deferred<number>();
+	const underWay = new Set<Promise<void>>();
+	output.closed.addEventListener("abort", () => ended.resolve(0));
+
+	const started = attachFrontend(runtime, {
+		mode: "rpc",
+		uiContext: ui.context,
+		shutdownHandler: (status = 0) => void runtime.session.waitForIdle().then(() => ended.resolve(status)),
+		onError: (error) => void send({ type: "extension_error", ...error }),
+		onEvent(event) {
+			if (event.type === "warning") return tell(`Warning: ${event.message}`);
+			const record = toWire(event);
+			return record && send(record);
+		},
+	});
+
+	async function answer(command: unknown): Promise<void> {
+		const { id, type } = isJsonObject(command) ? command : { id: undefined, type: undefined };
+		const head = { id, type: "response", command: typeof type === "string" ? type : "parse" };
+		try {
+			await started;
+			const data = await runCommand(runtime, command);
+			if (type !== "get_tree") return void send({ ...head, success: true, data });
+			const { tree, leafId } = data as CommandData<"get_tree">;
+			output.write(
+				`${JSON.stringify({ ...head, success: true, data: { leafId } }).slice(0, -2)},"tree":${stringifyTree(tree)}}}\n`,
+			);
+		} catch (error) {
+			send({ ...head, success: false, error: messageOf(error) });
+		}
+	}
+
+	function take(line: string | undefined): void {
+		let command: unknown;
+		try {
+			if (line === undefined) throw new Error("it is over the limit of 64 MiB");
+			command = JSON.parse(line);
+		} catch (error) {
+			return void send({
+				type: "response",
+				command: "parse",
+				success: false,
+				error: `Cannot read the line: ${messageOf(error)}`,
+			});
+		}
+		if (isJsonObject(command) && command.type === "extension_ui_response") return ui.answer(command);
+		const answering = answer(command).then(() => void underWay.delete(answering));
+		underWay.add(answering);
+	}
+
+	async function read(): Promise<void> {
+		for await (const line of linesOf(process.stdin)) {
+			take(line);
+			// Lets a command that needs no IO finish before the next begins, and answers go out before more are made.
+			await new Promise(setImmediate);
+		}
+		ui.close();
+		await Promise.race([Promise.all(underWay), new Promise((resolve) => setTimeout(resolve, LAST_ANSWERS_MS))]);
+		ended.resolve(0);
+	}
+
+	read().catch(ended.reject);
+	try {
+		return await ended.promise;
+	} finally {
+		ui.close();
+	}
+}

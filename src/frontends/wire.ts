@@ -1,0 +1,39 @@
+// Events and data as they go to another process. The wire carries deltas, never the message so far.
+import type { AssistantMessageEvent } from "../ai/call.ts";
+import type { Usage } from "../ai/messages.ts";
+import type { SessionTreeNode } from "../log/tree.ts";
+import { type AgentSessionEvent, isLocalEvent, type LocalEvent } from "../session/events.ts";
+
+type WithoutPartial<TEvent> = TEvent extends { type: "toolcall_start" }
+	? Omit<TEvent, "partial"> & { id: string; toolName: string }
+	: TEvent extends { contentIndex: number }
+		? Omit<TEvent, "partial">
+		: never;
+
+export type WireEvent =
+	| Exclude<AgentSessionEvent, LocalEvent | { type: "message_update" }>
+	| { type: "message_update"; usage: Usage; assistantMessageEvent: WithoutPartial<AssistantMessageEvent> };
+
+/** Undefined for an event that stays in the process. */
+export function toWire(event: AgentSessionEvent): WireEvent | undefined {
+	if (event.type !== "message_update") return isLocalEvent(event) ? undefined : event;
+	const { partial, ...delta } = event.assistantMessageEvent as Extract<AssistantMessageEvent, { contentIndex: number }>;
+	const block = delta.type === "toolcall_start" ? partial.content[delta.contentIndex] : undefined;
+	const assistantMessageEvent = block?.type === "toolCall" ? { ...delta, id: block.id, toolName: block.name } : delta;
+	return { type: "message_update", usage: partial.usage, assistantMessageEvent } as WireEvent;
+}
+
+/** A long conversation is a tree too deep for `JSON.stringify`. */
+export function stringifyTree(roots: SessionTreeNode[]): string {
+	const parts = ["["];
+	const open = [{ nodes: roots, next: 0 }];
+	for (let level = open.at(-1); level; level = open.at(-1)) {
+		const node = level.nodes[level.next++];
+		if (node) {
+			const { children, ...fields } = node;
+			parts.push(level.next > 1 ? "," : "", JSON.stringify(fields).slice(0, -1), ',"children":[');
+			open.push({ nodes: children, next: 0 });
+		} else parts.push(open.pop() && open.length ? "]}" : "]");
+	}
+	return parts.join("");
+}

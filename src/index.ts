@@ -1,0 +1,74 @@
+// The coding agent as a library, and the types that extensions are written against.
+import type { ToolDefinition } from "./extensions/api.ts";
+import {
+	type CreateAgentSessionResult,
+	createAgentSessionFromServices,
+	type SessionOptions,
+} from "./session/create-session.ts";
+import { type AgentSessionServices, type AgentSessionServicesOptions, createServices } from "./session/services.ts";
+import { suppliesWith } from "./supplies.ts";
+
+export { ConfigError, type Diagnostic } from "./config/errors.ts";
+export type { ScopedModel } from "./config/models/chooser.ts";
+export { ModelRuntime } from "./config/models/model-runtime.ts";
+export type { ProviderConfig } from "./config/models/provider-config.ts";
+export { SettingsManager } from "./config/settings.ts";
+export type { Settings } from "./config/settings-schema.ts";
+export { VERSION } from "./config/version.ts";
+export type * from "./extensions/api.ts";
+export type * from "./extensions/context.ts";
+export type {
+	BashOperations,
+	ExtensionEvent,
+	ExtensionEventResultMap,
+	SessionStartEvent,
+} from "./extensions/events.ts";
+export type { ExtensionError } from "./extensions/extension.ts";
+export type { DialogOptions, ExtensionUIContext } from "./extensions/ui.ts";
+export type { CommandArguments, CommandData, CommandName, SessionCommand } from "./frontends/commands.ts";
+export type { UiAnswer, UiDialog } from "./frontends/remote-ui.ts";
+export { RpcClient, type RpcClientOptions, type RpcEvent } from "./frontends/rpc/client.ts";
+export { SessionError, type SessionInfo } from "./log/storage.ts";
+export { AgentSession } from "./session/agent-session.ts";
+export type { ExtensionBindings } from "./session/bindings.ts";
+export type { AgentSessionEvent } from "./session/events.ts";
+export type { PromptOptions } from "./session/input.ts";
+export {
+	AgentSessionRuntime,
+	type CreateAgentSessionRuntimeFactory,
+	createAgentSessionRuntime,
+	SessionImportFileNotFoundError,
+} from "./session/runtime.ts";
+export { MissingSessionCwdError, SessionManager } from "./session/session-files.ts";
+export type { SessionStats } from "./session/stats.ts";
+export {
+	type AgentSessionServices,
+	type AgentSessionServicesOptions,
+	type CreateAgentSessionResult,
+	createAgentSessionFromServices,
+};
+
+export type CreateAgentSessionOptions = AgentSessionServicesOptions & SessionOptions;
+
+const PACKAGE = "reins";
+
+/** Loads the settings, models and resources of one working folder. */
+export function createAgentSessionServices(options: AgentSessionServicesOptions = {}): Promise<AgentSessionServices> {
+	return createServices({ ...options, ...suppliesWith(() => import(PACKAGE)) });
+}
+
+/** A session as the command would make it in `cwd`, with the user's settings, credentials and extensions. */
+export async function createAgentSession(options: CreateAgentSessionOptions = {}): Promise<CreateAgentSessionResult> {
+	const services = await createAgentSessionServices({
+		...options,
+		cwd: options.cwd ?? options.sessionManager?.getCwd(),
+	});
+	return createAgentSessionFromServices({ ...options, services });
+}
+
+/** Gives `execute` the types of the schema. */
+export function defineTool<const TParameters extends object, TDetails = unknown>(
+	tool: ToolDefinition<TParameters, TDetails>,
+): ToolDefinition<TParameters, TDetails> & ToolDefinition {
+	return tool as ToolDefinition<TParameters, TDetails> & ToolDefinition;
+}
