@@ -1,5 +1,5 @@
 // Bundles the command into dist/ and the subpath exports into dist/lib/ and dist/browser/. `tsc` adds the types.
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { build } from "rolldown";
@@ -57,7 +57,7 @@ const sourceOf = (types) => types.replace("./dist/types/", "src/").replace(/\.d\
 const libraries = (condition) =>
 	Object.fromEntries(
 		Object.values(manifest.exports)
-			.filter((target) => target[condition] && existsSync(sourceOf(target.types)))
+			.filter((target) => target[condition])
 			.map((target) => [target[condition].match(/([\w-]+)\.js$/)[1], sourceOf(target.types)]),
 	);
 

@@ -29,7 +29,7 @@ function unknownFlag(typed: string, extra: Iterable<string> = []): ConfigError {
 	);
 }
 
-function valueOf(name: string, { form, choices }: Flag, given: string, before: unknown): unknown {
+function flagValue(name: string, { form, choices }: Flag, given: string, before: unknown): unknown {
 	if (form === "list") return [...((before as string[]) ?? []), given];
 	if (form === "commas")
 		return [
@@ -86,7 +86,7 @@ export function parseArguments(
 				flags[name] = true;
 			} else {
 				if (inline === undefined && next !== undefined) index++;
-				flags[name] = valueOf(name, flag, inline ?? next ?? (flag.form === "optional" ? "" : missing()), flags[name]);
+				flags[name] = flagValue(name, flag, inline ?? next ?? (flag.form === "optional" ? "" : missing()), flags[name]);
 			}
 		}
 	}

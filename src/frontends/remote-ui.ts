@@ -28,17 +28,17 @@ export class RemoteUi {
 	constructor(send: (request: UiRequest) => void) {
 		this.#send = send;
 		const tell = (notice: UiNotice): void => send({ type: "extension_ui_request", id: newSessionId(), ...notice });
-		const valueOf = ({ value }: Record<string, unknown>): string | undefined =>
+		const textIn = ({ value }: Record<string, unknown>): string | undefined =>
 			typeof value === "string" ? value : undefined;
 		const setEditorText = (text: string): void => tell({ method: "set_editor_text", text });
 		this.context = {
 			...NO_UI,
-			select: async (title, options, dialog) => valueOf(await this.#ask({ method: "select", title, options }, dialog)),
+			select: async (title, options, dialog) => textIn(await this.#ask({ method: "select", title, options }, dialog)),
 			confirm: async (title, message, dialog) =>
 				(await this.#ask({ method: "confirm", title, message }, dialog)).confirmed === true,
 			input: async (title, placeholder, dialog) =>
-				valueOf(await this.#ask({ method: "input", title, placeholder }, dialog)),
-			editor: async (title, prefill, dialog) => valueOf(await this.#ask({ method: "editor", title, prefill }, dialog)),
+				textIn(await this.#ask({ method: "input", title, placeholder }, dialog)),
+			editor: async (title, prefill, dialog) => textIn(await this.#ask({ method: "editor", title, prefill }, dialog)),
 			notify: (message, notifyType) => tell({ method: "notify", message, notifyType }),
 			setStatus: (statusKey, statusText) => tell({ method: "setStatus", statusKey, statusText }),
 			setWidget(widgetKey, widgetLines, options) {

@@ -62,7 +62,7 @@ export async function runRpc(runtime: AgentSessionRuntime, output: Output): Prom
 				error: `Cannot read the line: ${messageOf(error)}`,
 			});
 		}
-		if (isJsonObject(command) && command.type === "extension_ui_response") return ui.answer(command);
+		if (isJsonObject(command) && command.type === "extension_ui_response") return void ui.answer(command);
 		const answering = answer(command).then(() => void underWay.delete(answering));
 		underWay.add(answering);
 	}
