@@ -109,6 +109,7 @@ export class Recorder {
 
 	/** Closes the open checkpoint, if there is one. */
 	finish(): Promise<void> {
+		this.#setBusy(false);
 		this.#snapshot?.stop.abort();
 		this.#snapshot = undefined;
 		const closed = this.#inTurn(() => this.#close());

@@ -109,7 +109,7 @@ async function walk(request: ScanRequest, found: Index): Promise<[Key, fs.Stats]
 				const isOversized = stats.size > limits.maxFileBytes;
 				if (!isOversized) bytes += stats.size;
 				if (bytes > limits.maxStoreBytes / 2)
-					throw new TooLarge("this folder would fill over half of the store (undo.maxStoreMb)");
+					throw new TooLarge("this folder would fill over half of the store (undo.maxStoreMiB)");
 				// The limit may have been raised since a file was skipped.
 				if (old?.stamp !== stampOf(stats) || (old.state.kind === "skipped" && !isOversized)) unread.push([key, stats]);
 			}

@@ -312,7 +312,7 @@ describe("A10: limits", () => {
 
 	test.each([
 		[{ maxFiles: 2 }, /undo.maxFiles/],
-		[{ maxStoreBytes: 5000 }, /undo.maxStoreMb/],
+		[{ maxStoreBytes: 5000 }, /undo.maxStoreMiB/],
 		[undefined, /home/],
 	])("a folder past %o is not copied, and named files are still covered", async (limits, reason) => {
 		const it = setUp({ a: "x".repeat(1000), b: "y".repeat(1000), c: "z".repeat(1000) }, limits);

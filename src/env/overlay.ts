@@ -1,4 +1,4 @@
-import type { ExecutionEnv } from "../env/env.ts";
+import type { ExecutionEnv } from "./env.ts";
 
 /** An environment with some of its methods replaced. */
 export function overlay(env: ExecutionEnv, changes: Partial<ExecutionEnv>): ExecutionEnv {

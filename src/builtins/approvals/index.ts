@@ -1,0 +1,25 @@
+// The part of approvals that every start loads.
+import type { ExtensionAPI } from "../../extensions/api.ts";
+import { mayNameSecret } from "../secrets.ts";
+import { settingsOf } from "./settings.ts";
+
+export function approvals(api: ExtensionAPI): void {
+	let gate: typeof import("./gate.ts") | undefined;
+	const load = async (): Promise<typeof import("./gate.ts")> => (gate ??= await import("./gate.ts"));
+
+	api.registerFlag("tool-approval", { type: "string", description: "ask, auto or never: what happens to a call that can change something" });
+	api.on("session_start", async () => {
+		const settings = settingsOf(api);
+		if (settings.allow.length + settings.ask.length + settings.deny.length) (await load()).parseRules(settings);
+	});
+	api.on("tool_call", async (call, ctx) => {
+		const settings = settingsOf(api);
+		const { toolName, input } = call;
+		const mayRead = toolName === "read" || toolName === "grep" || (toolName === "bash" && mayNameSecret(String(input.command)));
+		if (settings.mode === "auto" && !settings.ask.length && !settings.deny.length && !mayRead) return undefined;
+		return (await load()).clear(api, ctx, call, settings);
+	});
+	api.on("tool_result", (result, ctx) =>
+		result.toolName === "grep" && !result.isError ? gate?.hideGuarded(ctx, result, settingsOf(api)) : undefined,
+	);
+}

@@ -1,0 +1,35 @@
+// Runs the user's check when the model stops, and sends a failure back to it.
+import { ConfigError } from "../config/errors.ts";
+import type { ExtensionAPI } from "../extensions/api.ts";
+import { runShellCommand } from "../tools/shell-command.ts";
+import { isPlanning } from "./plan.ts";
+
+export function check(api: ExtensionAPI): void {
+	api.registerFlag("check", { type: "string", description: "Run this command when the model stops, and send a failure back to it" });
+	api.on("session_start", (_event, { isChild }) => {
+		const settings = api.getSettings();
+		const flag = api.getFlag("check");
+		if (flag !== undefined && !String(flag).trim()) throw new ConfigError('--check needs a command, as in --check "npm test".');
+		const command = String(flag ?? settings.check?.command ?? "");
+		if (!command || isChild) return;
+		const { shellCommandPrefix: prefix, shellTimeoutSeconds = 600, check: { maxRounds = 3 } = {} } = settings;
+		let rounds = 0;
+
+		api.on("agent_settled", () => void (rounds = 0));
+		api.on("agent_before_settle", async (event, ctx) => {
+			if (event.outcome !== "completed" || event.continue || isPlanning(ctx)) return undefined;
+			ctx.ui.setStatus("check", `checking: ${command}`);
+			const options = { signal: ctx.signal, timeoutMs: shellTimeoutSeconds * 1000 };
+			const result = await runShellCommand(ctx.env, prefix ? `${prefix}\n${command}` : command, options);
+			ctx.ui.setStatus("check", undefined);
+			if (result.exitCode === 0 || result.cancelled) return undefined;
+			const failed = `The check \`${command}\` failed${result.exitCode === undefined ? "" : ` with exit code ${result.exitCode}`}`;
+			const rest = result.fullOutputPath ? `\n[All of the output is in ${result.fullOutputPath}]` : "";
+			const content = `${failed}. Mend the cause.\n\n${result.output}${rest}`.trim();
+			const entries = [...event.entries, { type: "custom_message", customType: "reins.check", content, display: true } as const];
+			if (rounds++ < maxRounds) return { entries, continue: true };
+			ctx.abort({ exitCode: 1, reason: `${failed}, after ${maxRounds} tries to mend it (check.maxRounds).\n${result.output.slice(-2000)}`.trim() });
+			return { entries };
+		});
+	});
+}

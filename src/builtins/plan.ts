@@ -1,0 +1,67 @@
+// Plan mode. It is told to the model in messages, so the system prompt, the tools and the cache stay as they are.
+import type { ExtensionAPI } from "../extensions/api.ts";
+import type { CustomMessageInput, ExtensionContext } from "../extensions/context.ts";
+import { changesNothing } from "./read-only.ts";
+
+const ENTRY = "reins.plan";
+const ACCEPT = "Accept the plan and start";
+const REVISE = "Ask for changes";
+const STAY = "Keep planning";
+
+const note = (content: string): CustomMessageInput => ({ customType: ENTRY, content, display: false });
+const REMINDER = note(
+	"Plan mode is on: nothing may be changed until the user accepts a plan. Look into the task with calls that only read, then end your reply with the plan.",
+);
+const ACCEPTED = note("The user has accepted the plan, and plan mode is off. Carry the plan out.");
+
+export const isPlanning = (ctx: ExtensionContext): boolean =>
+	ctx.sessionManager.findCustomEntry<{ on: boolean }>(ENTRY)?.data?.on === true;
+
+export function plan(api: ExtensionAPI): void {
+	let isOn = false;
+	const show = (ctx: ExtensionContext, on: boolean): void => {
+		if (on !== isOn) ctx.ui.setStatus("plan", on ? "plan mode" : undefined);
+		isOn = on;
+	};
+	const set = (ctx: ExtensionContext, on: boolean): void => {
+		if (on !== isPlanning(ctx)) api.appendEntry(ENTRY, { on });
+		show(ctx, on);
+	};
+
+	api.registerFlag("plan", { type: "boolean", description: "Change nothing until a plan is accepted" });
+	api.registerCommand("plan", {
+		description: "Switch plan mode on or off, plan a task, or accept the plan",
+		argumentHint: "[task|accept|off]",
+		handler(args, ctx) {
+			const word = args.trim().toLowerCase() || (isOn ? "off" : "on");
+			if (word === "accept" && !isOn) throw new Error("Plan mode is off, so there is no plan to accept.");
+			const wasOn = isOn;
+			set(ctx, word !== "accept" && word !== "off");
+			if (word === "accept") return api.sendMessage(ACCEPTED, { triggerTurn: true });
+			if (word !== "on" && word !== "off") return api.sendUserMessage(args, { deliverAs: "steer" });
+			if (wasOn && !isOn) api.sendMessage(note("Plan mode is off. No plan was accepted."), { triggerTurn: false });
+			ctx.ui.notify(isOn ? "Plan mode is on: nothing is changed until you accept a plan." : "Plan mode is off.");
+		},
+	});
+	api.on("session_start", ({ reason }, ctx) => set(ctx, isPlanning(ctx) || (reason === "startup" && !ctx.isChild && api.getFlag("plan") === true)));
+	api.on("session_tree", (_event, ctx) => show(ctx, isPlanning(ctx)));
+	api.on("before_agent_start", () => (isOn ? { message: REMINDER } : undefined));
+	api.on("tool_call", async (call, ctx) => {
+		if (!isOn || changesNothing(api, call.toolName)) return undefined;
+		const { judge } = await import("./approvals/judge.ts");
+		const { action } = await judge(call, { mode: "never", allow: [], ask: [], deny: [], agentDir: ctx.folders.agentDir }, ctx.env);
+		const reason = "Plan mode is on, and this call could change something. Only reading tools and plain commands such as ls, grep and git log run. End your reply with a plan.";
+		return action === "deny" ? { block: true, reason } : undefined;
+	});
+	api.on("agent_before_settle", async ({ outcome, entries }, ctx) => {
+		if (!isOn || outcome !== "completed") return undefined;
+		if (!ctx.hasUI) return void ctx.ui.notify('Plan mode: nothing was changed. To carry the plan out: reins -c -p "/plan accept"');
+		const dialog = { signal: ctx.signal };
+		const answer = await ctx.ui.select("Go ahead with this plan?", [ACCEPT, REVISE, STAY], dialog);
+		const changes = answer === REVISE ? (await ctx.ui.input("What should be different?", "", dialog))?.trim() : undefined;
+		if (answer !== ACCEPT && !changes) return undefined;
+		set(ctx, answer !== ACCEPT);
+		const message = changes ? { ...note(`The user asks for changes to the plan: ${changes}`), display: true } : ACCEPTED;
+		return { entries: [...entries, { type: "custom_message", ...message }], continue: true };
+	});
+}

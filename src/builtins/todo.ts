@@ -1,0 +1,59 @@
+// The model's to-do list. It is an entry of the log, so it follows the branch and outlasts a compaction.
+import type { ExtensionAPI } from "../extensions/api.ts";
+import type { ExtensionContext } from "../extensions/context.ts";
+import { textResult } from "../tools/result.ts";
+import { visible } from "./visible.ts";
+
+const ENTRY = "reins.todo";
+const MARKS = { pending: "[ ]", in_progress: "[>]", done: "[x]" };
+
+type Item = { text: string; status: keyof typeof MARKS };
+
+const linesOf = (items: Item[]): string[] => items.map(({ text, status }) => `${MARKS[status]} ${visible(text.replace(/\s+/g, " "))}`);
+const savedIn = (ctx: ExtensionContext): Item[] => ctx.sessionManager.findCustomEntry<{ items: Item[] }>(ENTRY)?.data?.items ?? [];
+
+export function todo(api: ExtensionAPI): void {
+	let isShown = false;
+	const show = (ctx: ExtensionContext, items: Item[]): void => {
+		const isOpen = items.some(({ status }) => status !== "done");
+		if (isOpen || isShown) ctx.ui.setWidget("todo", isOpen ? linesOf(items) : undefined);
+		isShown = isOpen;
+	};
+
+	api.registerTool({
+		name: "todo",
+		label: "todo",
+		description: "Keep a to-do list for a task of several steps. Each call replaces the whole list, which the user sees.",
+		defaultActive: false,
+		replay: "safe",
+		annotations: { readOnlyHint: true },
+		parameters: {
+			type: "object",
+			properties: {
+				items: {
+					type: "array",
+					maxItems: 100,
+					items: {
+						type: "object",
+						properties: { text: { type: "string", maxLength: 500 }, status: { type: "string", enum: ["pending", "in_progress", "done"] } },
+						required: ["text", "status"],
+					},
+				},
+			},
+			required: ["items"],
+		},
+		async execute(_id, { items }, _signal, _onUpdate, ctx) {
+			api.appendEntry(ENTRY, { items });
+			show(ctx, items);
+			return textResult(linesOf(items).join("\n") || "The list is empty.", { items });
+		},
+	});
+	api.on("session_start", (_event, ctx) => show(ctx, savedIn(ctx)));
+	api.on("session_tree", (_event, ctx) => show(ctx, savedIn(ctx)));
+	api.on("session_compact", (_event, ctx) => {
+		const items = savedIn(ctx);
+		if (items.every(({ status }) => status === "done")) return;
+		const content = `Your to-do list:\n${linesOf(items).join("\n")}`;
+		api.sendMessage({ customType: ENTRY, content, display: false }, { triggerTurn: false });
+	});
+}
