@@ -36,12 +36,19 @@ for (let i = 0; i < FILES; i++) {
 	writeFileSync(join(folder, `file${i}.ts`), `export const value${i} = ${i};\n`.repeat(70));
 }
 writeFileSync(join(workspace.cwd, ".gitignore"), "node_modules/\ndist/\ncoverage/\n*.log\n*.tmp\n.env\n/build\n");
-execFileSync("sh", ["-c", "git init -q && git add . && git -c gc.auto=0 -c user.name=b -c user.email=b@b commit -qm all"], { cwd: workspace.cwd, env: workspace.env });
+execFileSync(
+	"sh",
+	["-c", "git init -q && git add . && git -c gc.auto=0 -c user.name=b -c user.email=b@b commit -qm all"],
+	{ cwd: workspace.cwd, env: workspace.env },
+);
 await sleep(2000);
 
 let count = 0;
 async function prompt(tool, isOn) {
-	writeFileSync(join(workspace.agentDir, "settings.json"), JSON.stringify({ extensions: isOn ? [] : ["-builtin:undo"] }));
+	writeFileSync(
+		join(workspace.agentDir, "settings.json"),
+		JSON.stringify({ extensions: isOn ? [] : ["-builtin:undo"] }),
+	);
 	call = CALLS[tool](count++);
 	times = {};
 	const { code, stderr } = await workspace.run(["-p", "Change it."]);
@@ -58,7 +65,12 @@ for (const tool of Object.keys(CALLS)) {
 		on.push(await prompt(tool, true));
 		off.push(await prompt(tool, false));
 	}
-	table[tool] = { "wait, undo off": median(off, "wait"), "wait, on": median(on, "wait"), "to exit, off": median(off, "exit"), "to exit, on": median(on, "exit") };
+	table[tool] = {
+		"wait, undo off": median(off, "wait"),
+		"wait, on": median(on, "wait"),
+		"to exit, off": median(off, "exit"),
+		"to exit, on": median(on, "exit"),
+	};
 }
 console.table(table);
 await model.close();

@@ -5,17 +5,23 @@ import { runShellCommand } from "../tools/shell-command.ts";
 import { isPlanning } from "./plan.ts";
 
 export function check(api: ExtensionAPI): void {
-	api.registerFlag("check", { type: "string", description: "Run this command when the model stops, and send a failure back to it" });
+	api.registerFlag("check", {
+		type: "string",
+		description: "Run this command when the model stops, and send a failure back to it",
+	});
 	api.on("session_start", (_event, { isChild }) => {
 		const settings = api.getSettings();
 		const flag = api.getFlag("check");
-		if (flag !== undefined && !String(flag).trim()) throw new ConfigError('--check needs a command, as in --check "npm test".');
+		if (flag !== undefined && !String(flag).trim())
+			throw new ConfigError('--check needs a command, as in --check "npm test".');
 		const command = String(flag ?? settings.check?.command ?? "");
 		if (!command || isChild) return;
 		const { shellCommandPrefix: prefix, shellTimeoutSeconds = 600, check: { maxRounds = 3 } = {} } = settings;
 		let rounds = 0;
 
-		api.on("agent_settled", () => void (rounds = 0));
+		api.on("agent_settled", () => {
+			rounds = 0;
+		});
 		api.on("agent_before_settle", async (event, ctx) => {
 			if (event.outcome !== "completed" || event.continue || isPlanning(ctx)) return undefined;
 			ctx.ui.setStatus("check", `checking: ${command}`);
@@ -26,10 +32,12 @@ export function check(api: ExtensionAPI): void {
 			const failed = `The check \`${command}\` failed${result.exitCode === undefined ? "" : ` with exit code ${result.exitCode}`}`;
 			const rest = result.fullOutputPath ? `\n[All of the output is in ${result.fullOutputPath}]` : "";
 			const content = `${failed}. Mend the cause.\n\n${result.output}${rest}`.trim();
-			const entries = [...event.entries, { type: "custom_message", customType: "reins.check", content, display: true } as const];
-			if (rounds++ < maxRounds) return { entries, continue: true };
-			ctx.abort({ exitCode: 1, reason: `${failed}, after ${maxRounds} tries to mend it (check.maxRounds).\n${result.output.slice(-2000)}`.trim() });
-			return { entries };
+			const message = { customType: "reins.check", content, display: true };
+			if (rounds++ < maxRounds)
+				return { entries: [...event.entries, { type: "custom_message" as const, ...message }], continue: true };
+			api.sendMessage(message, { triggerTurn: false });
+			const reason = `${failed}, after ${maxRounds} tries to mend it (check.maxRounds).\n${result.output.slice(-2000).toWellFormed()}`;
+			return void ctx.abort({ exitStatus: 1, reason: reason.trim() });
 		});
 	});
 }

@@ -29,20 +29,22 @@ export function limits(api: ExtensionAPI): void {
 	const failures = new Map<string, { error: string; count: number }>();
 
 	function stop(ctx: ExtensionContext, why: string): void {
-		if (!ctx.signal?.aborted) ctx.abort({ exitCode: 3, reason: `Stopped: ${why}. The session can be continued.` });
+		if (!ctx.signal?.aborted) ctx.abort({ exitStatus: 3, reason: `Stopped: ${why}. The session can be continued.` });
 	}
 
 	function checkCost(ctx: ExtensionContext): void {
 		if (maxCost === Infinity) return;
 		const log = ctx.sessionManager;
-		for (let entry = log.getLeafEntry(); entry && entry.id !== counted; entry = log.getEntry(entry.parentId ?? "")) spent += costOf(entry);
+		for (let entry = log.getLeafEntry(); entry && entry.id !== counted; entry = log.getEntry(entry.parentId ?? ""))
+			spent += costOf(entry);
 		counted = log.getLeafId();
 		if (spent >= maxCost) stop(ctx, `$${Number(spent.toFixed(4))} is spent, and the limit is $${maxCost} (--max-cost)`);
 	}
 
 	function check(ctx: ExtensionContext): void {
 		checkCost(ctx);
-		if (turns >= maxTurns) stop(ctx, `the limit of ${maxTurns} ${maxTurns === 1 ? "turn" : "turns"} is reached (--max-turns)`);
+		if (turns >= maxTurns)
+			stop(ctx, `the limit of ${maxTurns} ${maxTurns === 1 ? "turn" : "turns"} is reached (--max-turns)`);
 	}
 
 	/** How often this call has now failed in this way. A change to a file is a fresh start for every call. */
@@ -59,18 +61,30 @@ export function limits(api: ExtensionAPI): void {
 		return count;
 	}
 
-	api.registerFlag("max-turns", { type: "string", description: "Stop a run after this many replies, with exit status 3" });
-	api.registerFlag("max-cost", { type: "string", description: "Stop when this many US dollars are spent, with exit status 3" });
+	api.registerFlag("max-turns", {
+		type: "string",
+		description: "Stop a run after this many replies, with exit status 3",
+	});
+	api.registerFlag("max-cost", {
+		type: "string",
+		description: "Stop when this many US dollars are spent, with exit status 3",
+	});
 	api.on("session_start", (_event, ctx) => {
 		const settings = api.getSettings().limits;
 		maxTurns = numberFlag(api, "max-turns", /^\d+$/, "a whole number from 1") ?? (settings?.maxTurns || Infinity);
-		maxCost = numberFlag(api, "max-cost", /^\$?\d*\.?\d+$/, "an amount such as 0.50") ?? (settings?.maxCost || Infinity);
+		maxCost =
+			numberFlag(api, "max-cost", /^\$?\d*\.?\d+$/, "an amount such as 0.50") ?? (settings?.maxCost || Infinity);
 		counted = ctx.sessionManager.getLeafId();
 		const { model } = ctx;
 		if (maxCost < Infinity && model && !ctx.isChild && !model.cost.input && !model.cost.output)
-			ctx.ui.notify(`${model.id} has no known price, so the cost limit will not count it. Set "cost" in models.json.`, "warning");
+			ctx.ui.notify(
+				`${model.id} has no known price, so the cost limit will not count it. Set "cost" in models.json.`,
+				"warning",
+			);
 	});
-	api.on("session_tree", ({ newLeafId }) => void (counted = newLeafId));
+	api.on("session_tree", ({ newLeafId }) => {
+		counted = newLeafId;
+	});
 	api.on("turn_start", (_event, ctx) => check(ctx));
 	api.events.on(SPENT_CHANNEL, (ctx) => checkCost(ctx as ExtensionContext));
 	api.on("turn_end", ({ message, toolResults }, ctx) => {

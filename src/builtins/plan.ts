@@ -43,25 +43,36 @@ export function plan(api: ExtensionAPI): void {
 			ctx.ui.notify(isOn ? "Plan mode is on: nothing is changed until you accept a plan." : "Plan mode is off.");
 		},
 	});
-	api.on("session_start", ({ reason }, ctx) => set(ctx, isPlanning(ctx) || (reason === "startup" && !ctx.isChild && api.getFlag("plan") === true)));
+	api.on("session_start", ({ reason }, ctx) =>
+		set(ctx, isPlanning(ctx) || (reason === "startup" && !ctx.isChild && api.getFlag("plan") === true)),
+	);
 	api.on("session_tree", (_event, ctx) => show(ctx, isPlanning(ctx)));
 	api.on("before_agent_start", () => (isOn ? { message: REMINDER } : undefined));
 	api.on("tool_call", async (call, ctx) => {
 		if (!isOn || changesNothing(api, call.toolName)) return undefined;
 		const { judge } = await import("./approvals/judge.ts");
-		const { action } = await judge(call, { mode: "never", allow: [], ask: [], deny: [], agentDir: ctx.folders.agentDir }, ctx.env);
-		const reason = "Plan mode is on, and this call could change something. Only reading tools and plain commands such as ls, grep and git log run. End your reply with a plan.";
+		const { action } = await judge(
+			call,
+			{ mode: "never", allow: [], ask: [], deny: [], agentDir: ctx.folders.agentDir },
+			ctx.env,
+		);
+		const reason =
+			"Plan mode is on, and this call could change something. Only reading tools and plain commands such as ls, grep and git log run. End your reply with a plan.";
 		return action === "deny" ? { block: true, reason } : undefined;
 	});
 	api.on("agent_before_settle", async ({ outcome, entries }, ctx) => {
 		if (!isOn || outcome !== "completed") return undefined;
-		if (!ctx.hasUI) return void ctx.ui.notify('Plan mode: nothing was changed. To carry the plan out: reins -c -p "/plan accept"');
+		if (!ctx.hasUI)
+			return void ctx.ui.notify('Plan mode: nothing was changed. To carry the plan out: reins -c -p "/plan accept"');
 		const dialog = { signal: ctx.signal };
 		const answer = await ctx.ui.select("Go ahead with this plan?", [ACCEPT, REVISE, STAY], dialog);
-		const changes = answer === REVISE ? (await ctx.ui.input("What should be different?", "", dialog))?.trim() : undefined;
+		const changes =
+			answer === REVISE ? (await ctx.ui.input("What should be different?", "", dialog))?.trim() : undefined;
 		if (answer !== ACCEPT && !changes) return undefined;
 		set(ctx, answer !== ACCEPT);
-		const message = changes ? { ...note(`The user asks for changes to the plan: ${changes}`), display: true } : ACCEPTED;
-		return { entries: [...entries, { type: "custom_message", ...message }], continue: true };
+		const message = changes
+			? { ...note(`The user asks for changes to the plan: ${changes}`), display: true }
+			: ACCEPTED;
+		return { entries: [...entries, { type: "custom_message" as const, ...message }], continue: true };
 	});
 }

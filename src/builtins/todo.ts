@@ -9,8 +9,10 @@ const MARKS = { pending: "[ ]", in_progress: "[>]", done: "[x]" };
 
 type Item = { text: string; status: keyof typeof MARKS };
 
-const linesOf = (items: Item[]): string[] => items.map(({ text, status }) => `${MARKS[status]} ${visible(text.replace(/\s+/g, " "))}`);
-const savedIn = (ctx: ExtensionContext): Item[] => ctx.sessionManager.findCustomEntry<{ items: Item[] }>(ENTRY)?.data?.items ?? [];
+const linesOf = (items: Item[]): string[] =>
+	items.map(({ text, status }) => `${MARKS[status]} ${visible(text.replace(/\s+/g, " "))}`);
+const savedIn = (ctx: ExtensionContext): Item[] =>
+	ctx.sessionManager.findCustomEntry<{ items: Item[] }>(ENTRY)?.data?.items ?? [];
 
 export function todo(api: ExtensionAPI): void {
 	let isShown = false;
@@ -23,7 +25,8 @@ export function todo(api: ExtensionAPI): void {
 	api.registerTool({
 		name: "todo",
 		label: "todo",
-		description: "Keep a to-do list for a task of several steps. Each call replaces the whole list, which the user sees.",
+		description:
+			"Keep a to-do list for a task of several steps. Each call replaces the whole list, which the user sees.",
 		defaultActive: false,
 		replay: "safe",
 		annotations: { readOnlyHint: true },
@@ -35,7 +38,10 @@ export function todo(api: ExtensionAPI): void {
 					maxItems: 100,
 					items: {
 						type: "object",
-						properties: { text: { type: "string", maxLength: 500 }, status: { type: "string", enum: ["pending", "in_progress", "done"] } },
+						properties: {
+							text: { type: "string", maxLength: 500 },
+							status: { type: "string", enum: ["pending", "in_progress", "done"] },
+						},
 						required: ["text", "status"],
 					},
 				},

@@ -60,7 +60,55 @@ const FIELDS = {
 	limits: group({
 		inputMiB: about({ ...count, minimum: 1, maximum: 256 }, "The most of piped input, or of one attachment.", 32),
 		editMiB: about({ ...count, minimum: 1, maximum: 256 }, "The largest file that edit opens.", 64),
+		maxTurns: about(count, "Stop a run after this many replies. 0 sets no limit.", 0),
+		maxCost: about<number>(
+			{ type: "number", minimum: 0 },
+			"Stop when this many US dollars are spent. 0 sets no limit.",
+			0,
+		),
 	}),
+
+	toolApproval: about(
+		oneOf(["auto", "ask", "never"]),
+		"What happens to a call that can change something, if no rule decides.",
+		"auto",
+	),
+	permissions: group({
+		allow: about(texts, "Rules for calls that run, such as bash(git log*) or edit(src/**)."),
+		ask: about(texts, "Rules for calls that ask first. They beat allow."),
+		deny: about(texts, "Rules for calls that are refused. They beat ask."),
+	}),
+	sandbox: group({
+		enabled: about(flag, "Confine commands and file tools.", false),
+		network: about(flag, "Let confined commands use the network.", false),
+		allowWrite: about(texts, "More folders that can be written."),
+		denyRead: about(texts, "More files and folders that cannot be read."),
+		allowEnv: about(texts, "Variables that commands get though they look like secrets."),
+	}),
+	undo: group({
+		maxFileMiB: about({ ...count, minimum: 1, maximum: 256 }, "A larger file gets no checkpoint.", 10),
+		maxFiles: about(count, "In a folder with more files, what commands change gets no checkpoint.", 200000),
+		maxStoreMiB: about({ ...count, minimum: 1 }, "Past this size the oldest checkpoints go.", 2048),
+		keepDays: about({ ...count, minimum: 1 }, "How long a checkpoint is kept.", 30),
+	}),
+	subagents: group({
+		enabled: about(flag, "Offer the task tool. Default: if there is an agent file."),
+		maxParallel: about({ ...count, minimum: 1 }, "How many run at once.", 4),
+	}),
+	check: group({
+		command: about(text, "Runs when the model stops. A failure is sent back to it."),
+		maxRounds: about(count, "How often.", 3),
+	}),
+	languageServers: about(
+		mapOf(
+			group(
+				{ args: texts, languageId: text, initializationOptions: anything, settings: mapOf(anything) },
+				{ command: text, extensions: texts },
+			),
+		),
+		"By name, the servers whose new errors are added to the result of an edit.",
+	),
+	diagnosticsTimeoutMs: about({ ...count, maximum: 600000 }, "How long an edit waits for them.", 3000),
 
 	compaction: group({
 		enabled: about(flag, "Summarise the conversation when the context is nearly full.", true),

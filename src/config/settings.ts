@@ -119,6 +119,22 @@ export class SettingsManager {
 		await write;
 	}
 
+	/** Like `set`, for a value of the user's that builds on the old one, which another process may have changed. */
+	async update(key: readonly [keyof Settings, ...string[]], change: (old: unknown) => unknown): Promise<void> {
+		const changed = (settings: unknown): unknown => {
+			const value = change(key.reduce((part, name) => (isJsonObject(part) ? part[name] : undefined), settings));
+			const [problem] = findProblems(withValue({}, key, value), SETTINGS_SCHEMA);
+			if (problem) throw new ConfigError(problem.message);
+			return value;
+		};
+		const { path, ...layer } = this.#layers.user;
+		this.#setLayers({ user: { ...layer, path, value: withValue(layer.value, key, changed(layer.value)) as Settings } });
+		if (!path) return;
+		const write = this.#writing.then(() => updateJsonFile(path, (current) => [[[...key], changed(current)]]));
+		this.#writing = write.catch(() => {});
+		await write;
+	}
+
 	/** Resolves when every change is on disk, or has failed. */
 	async flush(): Promise<void> {
 		await this.#writing;

@@ -5,6 +5,7 @@ import type { Model, ThinkingLevel } from "../ai/model.ts";
 import type { ProviderConfig } from "../config/models/provider-config.ts";
 import type { SettingsScope } from "../config/settings.ts";
 import type { Settings } from "../config/settings-schema.ts";
+import type { ExecutionEnv } from "../env/env.ts";
 import type { Named } from "../harness/hooks.ts";
 import type { CustomEntry, UsageEntry } from "../log/entries.ts";
 import type { CustomMessage } from "../log/messages.ts";
@@ -163,6 +164,10 @@ export interface ExtensionAPI extends ExtensionActions {
 	): () => void;
 
 	registerTool<const TParameters extends object, TDetails = unknown>(tool: ToolDefinition<TParameters, TDetails>): void;
+	/** Changes one of the seven core tools. A tool that has taken its name is left alone. */
+	wrapTool(name: string, wrap: (tool: ToolDefinition) => ToolDefinition): void;
+	/** Puts something between the session and its environment. Call it while loading. Later wrappers are further out. */
+	wrapEnv(wrap: (env: ExecutionEnv, ctx: ExtensionContext) => ExecutionEnv): void;
 	registerCommand(name: string, command: CommandDefinition): void;
 	registerShortcut(key: string, shortcut: ShortcutDefinition): void;
 	registerFlag(name: string, flag: FlagDefinition): void;
@@ -188,6 +193,8 @@ export interface ExtensionAPI extends ExtensionActions {
 
 	/** A copy of the settings in force, or of one file's. */
 	getSettings(scope?: SettingsScope): Settings;
+	/** Changes one key of the user's settings, starting from what the file says now. */
+	updateSetting(key: readonly [keyof Settings, ...string[]], change: (old: unknown) => unknown): Promise<void>;
 	/** Runs a program on this machine, with no shell between. Never rejects. */
 	exec(command: string, args?: string[], options?: ExecOptions): Promise<ExecResult>;
 	/** For extensions to talk to each other. */

@@ -1,8 +1,10 @@
 // The `ctx` that handlers, tools and commands get. Once its session is replaced or reloaded, any use of it throws.
+import type { AgentEvent, AgentMessage } from "../agent/events.ts";
 import type { AgentToolResult } from "../agent/tool.ts";
 import type { AssistantMessageStream, StreamOptions } from "../ai/call.ts";
 import type { AssistantMessage, Context, ImageContent, TextContent, Tool, ToolCall } from "../ai/messages.ts";
 import type { Model, ThinkingLevel } from "../ai/model.ts";
+import type { Folders } from "../config/folders.ts";
 import type { ScopedModel } from "../config/models/chooser.ts";
 import type { ModelRuntime } from "../config/models/model-runtime.ts";
 import type { ExecutionEnv } from "../env/env.ts";
@@ -71,10 +73,48 @@ export interface ProjectTrustContext {
 	ui: Omit<Dialogs, "editor">;
 }
 
+/** Why an extension ended a run. The user is told the reason, and a process that ends there has this status. */
+export interface RunStop {
+	reason: string;
+	exitStatus: number;
+}
+
+export interface ChildSessionOptions {
+	/** A child of this session that has this id is opened again. Default: a new id. */
+	sessionId?: string;
+	/** Another folder of this machine for its tools. Settings and extensions stay those of the parent's folder. */
+	cwd?: string;
+	/** As `--model` takes it. Default: the parent's. */
+	model?: string;
+	/** Default: the parent's active tools. */
+	tools?: readonly string[];
+	appendSystemPrompt?: string;
+}
+
+/** The part of an `AgentSession` that its parent needs. */
+export interface ChildSession {
+	readonly sessionFile: string | undefined;
+	readonly model: Model | undefined;
+	readonly messages: AgentMessage[];
+	readonly stop: RunStop | undefined;
+	prompt(text: string, options?: { expandPromptTemplates?: boolean; source?: "extension" }): Promise<void>;
+	resume(): Promise<AssistantMessage | undefined>;
+	abort(): Promise<void>;
+	subscribe(
+		listener: (event: AgentEvent | { type: "compaction_end"; result?: CompactionResult }) => unknown,
+	): () => void;
+	dispose(): Promise<void>;
+}
+
 export interface ExtensionContext extends ProjectTrustContext {
 	ui: ExtensionUIContext;
 	/** Where the tools run. With `--ssh` that is not this machine, and its `cwd` is not `ctx.cwd`. */
 	env: ExecutionEnv;
+	/** Whether `env` is this machine. */
+	isLocal: boolean;
+	/** Whether this session was made by `createChildSession`. */
+	isChild: boolean;
+	folders: Readonly<Folders>;
 	sessionManager: ReadonlySessionManager;
 	modelRegistry: ModelRegistry;
 	model: Model | undefined;
@@ -84,7 +124,9 @@ export interface ExtensionContext extends ProjectTrustContext {
 	signal: AbortSignal | undefined;
 	isIdle(): boolean;
 	isProjectTrusted(): boolean;
-	abort(): void;
+	abort(stop?: RunStop): void;
+	/** A session with the same settings, flags and extensions, whose dialogs reach this one's user. Dispose of it. */
+	createChildSession(options?: ChildSessionOptions): Promise<ChildSession>;
 	hasPendingMessages(): boolean;
 	/** Asks the frontend to end the process once the session is idle. */
 	shutdown(exitStatus?: number): void;

@@ -40,7 +40,7 @@ function checkTool({ name, parameters, execute }: ToolDefinition): void {
 }
 
 export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI {
-	const { cwd, modelRuntime, settingsManager, flags } = hub.environment;
+	const { cwd, modelRuntime, settingsManager, flags, isChild } = hub.environment;
 	const providers = new Map<string, () => void>();
 	const announceMcpServers = (): void => {
 		if (hub.host) void hub.hooks.run({ type: "mcp_servers_change", servers: [...hub.mcpServers.values()] });
@@ -65,6 +65,14 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 			extension.tools.set(tool.name, tool);
 			hub.host?.toolsChanged();
 		},
+		wrapTool(name, wrap) {
+			extension.toolWrappers.push([name, wrap]);
+			hub.host?.toolsChanged();
+		},
+		wrapEnv(wrap) {
+			if (hub.host) throw new Error("wrapEnv() must be called while the extension loads.");
+			extension.envWrappers.push(wrap);
+		},
 		registerCommand(name, command) {
 			if (typeof command?.handler !== "function") throw new Error(`The command ${name} needs a function "handler".`);
 			extension.commands.set(name.replace(/^\//, ""), command);
@@ -84,6 +92,8 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 		registerMarkdownTransformer: (transformer, options) =>
 			void extension.markdownTransformers.push({ transformer, ...options }),
 		registerProvider(id, config) {
+			// The parent has it already, and would lose it when the child ends.
+			if (isChild) return;
 			modelRuntime.registerProvider(id, config);
 			if (!providers.has(id))
 				providers.set(
@@ -93,6 +103,7 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 			hub.host?.modelsChanged();
 		},
 		unregisterProvider(id) {
+			if (isChild) return;
 			providers.get(id)?.();
 			if (!providers.delete(id)) modelRuntime.unregisterProvider(id);
 			hub.host?.modelsChanged();
@@ -116,6 +127,7 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 		registerVirtualModel() {},
 		unregisterVirtualModel() {},
 		getSettings: (scope) => structuredClone(settingsManager.get(scope)),
+		updateSetting: (key, change) => settingsManager.update(key, change),
 		exec: async (command, args = [], options) =>
 			(await import("./exec.ts")).execProgram([command, ...args], cwd, options),
 		events: {

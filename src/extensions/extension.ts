@@ -2,6 +2,7 @@ import type { CustomEntry } from "../log/entries.ts";
 import type { CustomMessage } from "../log/messages.ts";
 import type {
 	CommandDefinition,
+	ExtensionAPI,
 	FlagDefinition,
 	MarkdownTransformer,
 	Renderer,
@@ -28,6 +29,8 @@ export function guarded<T extends object>(target: T, lifetime: AbortSignal): T {
 export class Extension {
 	readonly sourceInfo: SourceInfo;
 	readonly tools = new Map<string, ToolDefinition>();
+	readonly toolWrappers: Parameters<ExtensionAPI["wrapTool"]>[] = [];
+	readonly envWrappers: Parameters<ExtensionAPI["wrapEnv"]>[0][] = [];
 	readonly commands = new Map<string, CommandDefinition>();
 	readonly shortcuts = new Map<string, ShortcutDefinition>();
 	readonly flags = new Map<string, FlagDefinition>();

@@ -1,4 +1,5 @@
 import { messageOf } from "../ai/failure.ts";
+import { ConfigError } from "../config/errors.ts";
 import type { ModelRuntime } from "../config/models/model-runtime.ts";
 import type { SettingsManager } from "../config/settings.ts";
 import { Hooks } from "../harness/hooks.ts";
@@ -23,6 +24,8 @@ export interface ExtensionEnvironment {
 	modelRuntime: ModelRuntime;
 	settingsManager: SettingsManager;
 	flags?: ReadonlyMap<string, GivenFlag>;
+	/** The models and the settings are those of a parent session. */
+	isChild?: boolean;
 }
 
 /** The session, as its extensions reach it. */
@@ -50,6 +53,8 @@ export class ExtensionHub {
 	/** Failures from before there was a session to tell. */
 	readonly earlyErrors: ExtensionError[] = [];
 	host: ExtensionHost | undefined;
+	/** A `ConfigError` from `session_start`. No prompt runs until the extensions are loaded again. */
+	refusal: ConfigError | undefined;
 	/** The `ctx` of `project_trust`, which is raised before there is a session. */
 	trustContext: ProjectTrustContext | undefined;
 
@@ -58,6 +63,10 @@ export class ExtensionHub {
 	}
 
 	report(extension: Extension | undefined, event: string, error: unknown): void {
+		if (event === "session_start" && error instanceof ConfigError) {
+			this.refusal ??= error;
+			return;
+		}
 		const report = { extensionPath: extension?.path ?? "", event, error: messageOf(error) };
 		if (this.host) this.host.reportError(report);
 		else this.earlyErrors.push(report);

@@ -81,7 +81,10 @@ export async function runPrint(
 				const line = noticeOf(event) ?? (isWatched ? progressOf(event) : undefined);
 				if (line) tell(line);
 				if (event.type === "message_end" && event.message.role === "assistant") reply = event.message;
-				if (event.type === "agent_settled" && reply) failure = failureOf(reply, event.aborted);
+				if (event.type === "agent_settled") {
+					exitCode ??= runtime.session.stop?.exitStatus;
+					if (reply) failure = failureOf(reply, event.aborted);
+				}
 			}
 			return mode === "json" && writeRecord(toWire(event));
 		},

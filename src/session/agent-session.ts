@@ -8,9 +8,12 @@ import { fullName } from "../config/models/match.ts";
 import type { SettingsManager } from "../config/settings.ts";
 import type { SlashCommandInfo, ToolDefinition, ToolInfo } from "../extensions/api.ts";
 import type {
+	ChildSession,
+	ChildSessionOptions,
 	ContextUsage,
 	CustomMessageInput,
 	ReplacedSessionContext,
+	RunStop,
 	SendMessageOptions,
 	SendUserMessageOptions,
 	UserContent,
@@ -99,6 +102,11 @@ export class AgentSession {
 
 	get systemPrompt(): string {
 		return this.#core.systemPrompt;
+	}
+
+	/** Why an extension, such as a limit, ended the last run. */
+	get stop(): RunStop | undefined {
+		return this.#core.stop;
 	}
 
 	get isIdle(): boolean {
@@ -357,6 +365,18 @@ export class AgentSession {
 	bindExtensions(bindings: ExtensionBindings = {}): Promise<void> {
 		this.#core.bindings = { ...this.#core.bindings, ...bindings };
 		return this.#lifecycle.start();
+	}
+
+	/** @internal For `ctx.createChildSession`. */
+	async createChild(options: ChildSessionOptions = {}): Promise<ChildSession> {
+		const { childOf } = await import("./child.ts");
+		const { config, bindings } = await childOf(this.#core, this.#lifecycle.host.context, options);
+		const child = new AgentSession(config);
+		await child.bindExtensions(bindings).catch(async (error) => {
+			await child.dispose();
+			throw error;
+		});
+		return child as ChildSession;
 	}
 
 	hasExtensionHandlers(eventName: string): boolean {

@@ -4,8 +4,9 @@ import { messageOf } from "../ai/failure.ts";
 import { clampThinkingLevel, type ThinkingLevel } from "../ai/model.ts";
 import type { ScopedModel } from "../config/models/chooser.ts";
 import type { Settings } from "../config/settings-schema.ts";
+import type { ExecutionEnv } from "../env/env.ts";
 import type { ToolDefinition } from "../extensions/api.ts";
-import type { ContextUsage, ExtensionToolContext, SystemPromptOptions } from "../extensions/context.ts";
+import type { ContextUsage, ExtensionToolContext, RunStop, SystemPromptOptions } from "../extensions/context.ts";
 import type { ExtensionRunner } from "../extensions/runner.ts";
 import { AgentHarness } from "../harness/harness.ts";
 import { Listeners } from "../harness/notifier.ts";
@@ -35,6 +36,10 @@ export class SessionCore {
 		if (type !== "warning") this.warn(`A listener of ${type} failed: ${messageOf(error)}`);
 	});
 	bindings: ExtensionBindings = {};
+	/** That of the services, inside the wrappers of the extensions. */
+	env: ExecutionEnv;
+	/** Why an extension ended the last run. */
+	stop: RunStop | undefined;
 	scopedModels: readonly ScopedModel[];
 	tools = new Map<string, RegisteredTool>();
 	/** Set by the extension host, before any tool can run. */
@@ -48,6 +53,7 @@ export class SessionCore {
 	constructor(config: SessionConfig) {
 		const { services, sessionManager, model, thinkingLevel } = config;
 		this.services = services;
+		this.env = services.env;
 		this.log = sessionManager;
 		this.scopedModels = config.scopedModels;
 		this.#toolOptions = config;
@@ -123,7 +129,7 @@ export class SessionCore {
 		const cacheRetention: StreamOptions["cacheRetention"] =
 			process.env.REINS_CACHE_RETENTION === "long" ? "long" : undefined;
 		harness.setStreamOptions({ thinkingBudgets, idleTimeoutMs, cacheRetention });
-		this.#coreTools = createCoreTools(this.services.env, settings, () => this.#shellVariables());
+		this.#coreTools = createCoreTools(this.env, settings, () => this.#shellVariables());
 		this.refreshTools();
 	}
 

@@ -2,6 +2,7 @@
 import type { AgentToolResult } from "../agent/tool.ts";
 import type { ToolCall } from "../ai/messages.ts";
 import type { Model, ThinkingLevel } from "../ai/model.ts";
+import { NodeExecutionEnv } from "../env/node/node-env.ts";
 import type { ExtensionActions, ToolInfo } from "../extensions/api.ts";
 import type {
 	ExtensionCommandContext,
@@ -26,6 +27,7 @@ export interface HostedSession
 	readonly pendingMessageCount: number;
 	sendCustomMessage: ReplacedSessionContext["sendMessage"];
 	abort(): Promise<void>;
+	createChild: ExtensionContext["createChildSession"];
 	compact(customInstructions?: string): Promise<CompactionResult>;
 	setSessionName(name: string): void;
 	setActiveToolsByName(names: string[]): void;
@@ -180,7 +182,12 @@ export class SessionExtensionHost implements ExtensionHost {
 		const { harness, services } = core;
 		return {
 			cwd: services.cwd,
-			env: services.env,
+			get env() {
+				return core.env;
+			},
+			isLocal: services.env instanceof NodeExecutionEnv,
+			isChild: core.runner.hub.environment.isChild ?? false,
+			folders: services.folders,
 			sessionManager: core.log,
 			modelRegistry: modelRegistryOf(services.modelRuntime),
 			ui: extensionUiOf(core, this.#lifetime.signal),
@@ -204,7 +211,15 @@ export class SessionExtensionHost implements ExtensionHost {
 			},
 			isIdle: () => harness.phase === "idle",
 			isProjectTrusted: () => services.resourceLoader.projectTrusted,
-			abort: () => void session.abort(),
+			abort(stop) {
+				// Extensions pass this very function as a listener, and it is then given an event.
+				if (typeof stop?.exitStatus === "number") {
+					core.stop = stop;
+					core.bindings.uiContext?.notify(stop.reason, "warning");
+				}
+				void session.abort();
+			},
+			createChildSession: (options) => session.createChild(options),
 			hasPendingMessages: () => session.pendingMessageCount > 0,
 			shutdown: (exitStatus) => core.bindings.shutdownHandler?.(exitStatus),
 			getContextUsage: () => core.contextUsage(),

@@ -196,10 +196,10 @@ export class InputPipeline {
 		passage: Passage,
 		answer?: (disposition: Disposition) => void,
 	): Promise<void> {
-		const { harness, log, services } = this.#core;
+		const { harness, log, env } = this.#core;
 		if (this.isIdle) {
 			await this.#requireModel(passage.signal);
-			const snapshot = needsSnapshot(log) ? await snapshotWorkspace(services.env) : undefined;
+			const snapshot = needsSnapshot(log) ? await snapshotWorkspace(env) : undefined;
 			passage.signal.throwIfAborted();
 			if (snapshot) harness.appendMessage(snapshot);
 		}
@@ -220,6 +220,8 @@ export class InputPipeline {
 	}
 
 	async #requireModel(signal: AbortSignal): Promise<void> {
+		const { refusal } = this.#core.runner.hub;
+		if (refusal) throw refusal;
 		const model = this.#core.harness.getModel();
 		if (!model) throw new ConfigError(NO_MODEL_HELP);
 		await unlessAborted(this.#core.services.modelRuntime.requireAuth(model), signal);

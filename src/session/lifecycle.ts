@@ -23,6 +23,9 @@ export class Lifecycle {
 			if (typeof path !== "string" || isError || !services.resourceLoader.usesProjectInstructions) return;
 			await this.#instructions.touched(path, ["ls", "find", "grep"].includes(toolName));
 		});
+		harness.on("agent_start", () => {
+			if (!harness.activity?.signal.aborted) core.stop = undefined;
+		});
 		this.host = this.#attach();
 	}
 
@@ -66,6 +69,9 @@ export class Lifecycle {
 
 	#attach(): SessionExtensionHost {
 		const host = new SessionExtensionHost(this.#core, this.#session);
+		const { runner, services } = this.#core;
+		const wrappers = runner.extensions.flatMap(({ envWrappers }) => envWrappers);
+		this.#core.env = wrappers.reduce((env, wrap) => wrap(env, host.context), services.env);
 		this.#core.applySettings();
 		return host;
 	}
@@ -77,6 +83,8 @@ export class Lifecycle {
 		for (const error of runner.hub.earlyErrors.splice(0)) this.host.reportError(error);
 		if (reason === "reload") this.#core.emit({ type: "reloaded" });
 		await runner.emit(this.#startEvent);
+		if (runner.hub.refusal && reason === "startup") throw runner.hub.refusal;
+		if (runner.hub.refusal) warn(runner.hub.refusal.message);
 		const found = await runner.emit({
 			type: "resources_discover",
 			cwd,

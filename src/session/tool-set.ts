@@ -63,6 +63,20 @@ function matches(pattern: string, name: string): boolean {
 const allowListOf = ({ tools }: ToolOptions): readonly string[] | undefined =>
 	tools && !isListOfChanges(tools) ? tools : undefined;
 
+/** Kept, so that a tool stays the same object, and what is cached by it stays cached. */
+const wrappings = new WeakMap<RegisteredTool, { count: number; tool: RegisteredTool }>();
+
+function wrapped(core: RegisteredTool, extensions: readonly Extension[]): RegisteredTool {
+	const wrappers = extensions.flatMap(({ toolWrappers }) =>
+		toolWrappers.filter(([name]) => name === core.definition.name),
+	);
+	const known = wrappings.get(core);
+	if (known?.count === wrappers.length) return known.tool;
+	const tool = { ...core, definition: wrappers.reduce((inner, [, wrap]) => wrap(inner), core.definition) };
+	wrappings.set(core, { count: wrappers.length, tool });
+	return tool;
+}
+
 /** Of one name, the first counts: the user's extensions, the program's tools, built-in extensions, the core tools. */
 export function gatherTools(
 	core: RegisteredTool[],
@@ -77,7 +91,12 @@ export function gatherTools(
 		definition,
 		sourceInfo: { path: `<sdk:${definition.name}>`, source: "sdk", scope: "temporary", origin: "top-level" } as const,
 	}));
-	const ranked = [...ofExtensions(false), ...custom, ...ofExtensions(true), ...core];
+	const ranked = [
+		...ofExtensions(false),
+		...custom,
+		...ofExtensions(true),
+		...core.map((tool) => wrapped(tool, extensions)),
+	];
 	const allowed = allowListOf(options) ?? (options.noTools === "all" && !options.tools ? [] : undefined);
 	const tools = new Map<string, RegisteredTool>();
 	for (const { definition } of [...core, ...ranked]) {

@@ -63,7 +63,7 @@ export class UserShell {
 			signal,
 		);
 		const operations = options.operations ?? answer?.operations;
-		let { env } = core.services;
+		let { env } = core;
 		if (operations) env = (await import("../extensions/bash-operations.ts")).withBashOperations(env, operations);
 		const onOutput = (delta: string): void => {
 			onChunk?.(delta);

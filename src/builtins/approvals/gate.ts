@@ -25,7 +25,12 @@ function policyOf(settings: ApprovalSettings, ctx: ExtensionContext): Policy {
 	return { mode: settings.mode, ...parseRules(settings), agentDir: canonical(ctx.folders.agentDir) };
 }
 
-export async function clear(api: ExtensionAPI, ctx: ExtensionContext, call: Call, settings: ApprovalSettings): Promise<ToolCallVerdict | undefined> {
+export async function clear(
+	api: ExtensionAPI,
+	ctx: ExtensionContext,
+	call: Call,
+	settings: ApprovalSettings,
+): Promise<ToolCallVerdict | undefined> {
 	const refuse = (reason: string): ToolCallVerdict => ({ block: true, reason });
 	const readOnly = changesNothing(api, call.toolName);
 	const { action, reason, rules } = await judge({ ...call, readOnly }, policyOf(settings, ctx), ctx.env);
@@ -33,7 +38,9 @@ export async function clear(api: ExtensionAPI, ctx: ExtensionContext, call: Call
 	if (action === "deny") return refuse(`The call was refused: ${reason}. Do not try to get the same done another way.`);
 	if (!ctx.hasUI) {
 		const advice = rules ? ` The user can allow it with ${rules.join(" and ")} under permissions.allow.` : "";
-		return refuse(`The call was refused: it needs approval, and nobody can be asked in this mode (${reason}).${advice}`);
+		return refuse(
+			`The call was refused: it needs approval, and nobody can be asked in this mode (${reason}).${advice}`,
+		);
 	}
 
 	const { signal } = ctx;
@@ -44,7 +51,9 @@ export async function clear(api: ExtensionAPI, ctx: ExtensionContext, call: Call
 	if (answer === ONCE) return undefined;
 	if (rules && answer === always) {
 		await api
-			.updateSetting(["permissions", "allow"], (old) => [...new Set([...((old as string[] | undefined) ?? []), ...rules])])
+			.updateSetting(["permissions", "allow"], (old) => [
+				...new Set([...((old as string[] | undefined) ?? []), ...rules]),
+			])
 			.catch((error) => ctx.ui.notify(`The rule could not be saved: ${messageOf(error)}`, "warning"));
 		return undefined;
 	}

@@ -7,7 +7,10 @@ export function approvals(api: ExtensionAPI): void {
 	let gate: typeof import("./gate.ts") | undefined;
 	const load = async (): Promise<typeof import("./gate.ts")> => (gate ??= await import("./gate.ts"));
 
-	api.registerFlag("tool-approval", { type: "string", description: "ask, auto or never: what happens to a call that can change something" });
+	api.registerFlag("tool-approval", {
+		type: "string",
+		description: "ask, auto or never: what happens to a call that can change something",
+	});
 	api.on("session_start", async () => {
 		const settings = settingsOf(api);
 		if (settings.allow.length + settings.ask.length + settings.deny.length) (await load()).parseRules(settings);
@@ -15,7 +18,8 @@ export function approvals(api: ExtensionAPI): void {
 	api.on("tool_call", async (call, ctx) => {
 		const settings = settingsOf(api);
 		const { toolName, input } = call;
-		const mayRead = toolName === "read" || toolName === "grep" || (toolName === "bash" && mayNameSecret(String(input.command)));
+		const mayRead =
+			toolName === "read" || toolName === "grep" || (toolName === "bash" && mayNameSecret(String(input.command)));
 		if (settings.mode === "auto" && !settings.ask.length && !settings.deny.length && !mayRead) return undefined;
 		return (await load()).clear(api, ctx, call, settings);
 	});

@@ -28,6 +28,9 @@ export async function previewOf(call: Call, fs: FileSystem): Promise<string> {
 	if (toolName === "bash") return visible(String(input.command)) + (input.background ? "\n(in the background)" : "");
 	if (toolName === "read") return visible(String(input.path));
 	const change = toolName === "edit" || toolName === "write" ? await changeOf(call, fs) : undefined;
-	const { content, truncated, totalLines, outputLines } = truncateHead(change ?? visible(JSON.stringify(input, null, 2)), { maxLines: 400 });
+	const { content, truncated, totalLines, outputLines } = truncateHead(
+		change ?? visible(JSON.stringify(input, null, 2)),
+		{ maxLines: 400 },
+	);
 	return truncated ? `${content}\n[${totalLines - outputLines} more lines are not shown.]` : content;
 }

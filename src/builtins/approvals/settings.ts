@@ -15,9 +15,12 @@ export interface ApprovalSettings {
 export function settingsOf(api: ExtensionAPI): ApprovalSettings {
 	const layers = [api.getSettings("user"), api.getSettings()];
 	const flag = api.getFlag("tool-approval");
-	const mode = MODES.findLast((each) => (flag === undefined ? layers.some(({ toolApproval = "auto" }) => toolApproval === each) : flag === each));
+	const mode = MODES.findLast((each) =>
+		flag === undefined ? layers.some(({ toolApproval = "auto" }) => toolApproval === each) : flag === each,
+	);
 	if (!mode) throw new ConfigError(`--tool-approval must be ask, auto or never, not "${flag}".`);
-	const rules = (kind: "allow" | "ask" | "deny"): string[] => [...new Set(layers.flatMap(({ permissions }) => permissions?.[kind] ?? []))];
+	const rules = (kind: "allow" | "ask" | "deny"): string[] => [
+		...new Set(layers.flatMap(({ permissions }) => permissions?.[kind] ?? [])),
+	];
 	return { mode, allow: rules("allow"), ask: rules("ask"), deny: rules("deny") };
 }
-

@@ -10,7 +10,12 @@ const MAX_SHOWN = 20;
 const MAX_FILE_BYTES = 2 * MIB;
 
 function format(errors: Diagnostic[], server: string): string {
-	const lines = errors.slice(0, MAX_SHOWN).map(({ range: { start }, message }) => `${start.line + 1}:${start.character + 1} ${clipLine(message.replace(/\s+/g, " "))}`);
+	const lines = errors
+		.slice(0, MAX_SHOWN)
+		.map(
+			({ range: { start }, message }) =>
+				`${start.line + 1}:${start.character + 1} ${clipLine(message.replace(/\s+/g, " "))}`,
+		);
 	const more = errors.length > MAX_SHOWN ? [`and ${errors.length - MAX_SHOWN} more`] : [];
 	return [`New errors in this file, from ${server}:`, ...lines, ...more].join("\n");
 }
@@ -29,7 +34,8 @@ export function watchEdits(api: ExtensionAPI, ctx: ExtensionContext): void {
 		const fits = (extension: string): boolean => file.endsWith(extension.toLowerCase().replace(/^\*?\.?/, "."));
 		const [name, config] = Object.entries(languageServers).find(([, { extensions }]) => extensions.some(fits)) ?? [];
 		if (!name || !config || failed.has(name)) return undefined;
-		const client = clients.get(name) ?? import("./client.ts").then(({ LanguageClient }) => new LanguageClient(config, ctx.env.cwd));
+		const client =
+			clients.get(name) ?? import("./client.ts").then(({ LanguageClient }) => new LanguageClient(config, ctx.env.cwd));
 		client.catch(() => {});
 		clients.set(name, client);
 		return { name, client };
@@ -74,13 +80,21 @@ export function watchEdits(api: ExtensionAPI, ctx: ExtensionContext): void {
 			fresh = newErrors(before, oldText ?? "", errors, text);
 			return { text, errors };
 		});
-		open.set(path, checked.catch(() => undefined));
+		open.set(
+			path,
+			checked.catch(() => undefined),
+		);
 		await open.get(path);
 		if (client.failure && !failed.has(server.name)) {
 			failed.add(server.name);
-			ctx.ui.notify(`The language server ${server.name} is off: ${client.failure}. See the setting languageServers.`, "warning");
+			ctx.ui.notify(
+				`The language server ${server.name} is off: ${client.failure}. See the setting languageServers.`,
+				"warning",
+			);
 		}
-		return fresh.length ? { content: [...content, { type: "text", text: format(fresh, server.name) }] } : undefined;
+		return fresh.length
+			? { content: [...content, { type: "text" as const, text: format(fresh, server.name) }] }
+			: undefined;
 	});
 	api.on("agent_settled", async () => {
 		oldTexts.clear();

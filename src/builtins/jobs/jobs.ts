@@ -19,7 +19,10 @@ export class Jobs {
 		this.#api = api;
 	}
 
-	async start({ command, timeout }: { command: string; timeout?: number }, ctx: ExtensionContext): Promise<AgentToolResult> {
+	async start(
+		{ command, timeout }: { command: string; timeout?: number },
+		ctx: ExtensionContext,
+	): Promise<AgentToolResult> {
 		const prefix = this.#api.getSettings().shellCommandPrefix;
 		const job = await this.#table.start(ctx.env, command, { prefix, timeoutMs: timeout ? timeout * 1000 : undefined });
 		this.#showCount(ctx);
@@ -75,7 +78,8 @@ export class Jobs {
 		this.#showCount(ctx);
 		if (this.#killed.has(job)) return;
 		const ending = this.#isClosed ? "was stopped, as its session was closed" : job.ending;
-		const content = `Job ${job.id} (${brief(job)}) ${ending}. Its log is ${job.logPath}\n${this.#isClosed ? "" : job.tail()}`.trim();
+		const content =
+			`Job ${job.id} (${brief(job)}) ${ending}. Its log is ${job.logPath}\n${this.#isClosed ? "" : job.tail()}`.trim();
 		const options = ctx.isIdle() || ctx.signal?.aborted ? { triggerTurn: false } : {};
 		this.#api.sendMessage({ customType: "reins.job", content, display: true, details: { job: job.id } }, options);
 	}

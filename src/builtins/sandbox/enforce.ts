@@ -12,10 +12,14 @@ import { confine } from "./confine.ts";
 
 /** The same for the whole life of a session, since its messages name files there. */
 function tempDirOf(ctx: ExtensionContext): string {
-	const path = join(fs.realpathSync(tmpdir()), `reins-${ctx.sessionManager.getSessionId().replace(/\W/g, "").slice(-16)}`);
+	const path = join(
+		fs.realpathSync(tmpdir()),
+		`reins-${ctx.sessionManager.getSessionId().replace(/\W/g, "").slice(-16)}`,
+	);
 	fs.mkdirSync(path, { recursive: true, mode: 0o700 });
 	const stats = fs.lstatSync(path);
-	if (!stats.isDirectory() || stats.uid !== process.getuid?.()) throw new Error(`${path} is someone else's. Remove it.`);
+	if (!stats.isDirectory() || stats.uid !== process.getuid?.())
+		throw new Error(`${path} is someone else's. Remove it.`);
 	return path;
 }
 
@@ -49,7 +53,12 @@ export function enforce(api: ExtensionAPI): void {
 				return (...args: unknown[]) =>
 					start().then(
 						(inside) => Reflect.apply(inside[name] as () => unknown, inside, args),
-						({ message }) => err(name === "exec" ? new ExecutionError("spawn_failed", message) : new FileError("permission_denied", message, "")),
+						({ message }) =>
+							err(
+								name === "exec"
+									? new ExecutionError("spawn_failed", message)
+									: new FileError("permission_denied", message, ""),
+							),
 					);
 			},
 		});

@@ -21,7 +21,8 @@ async function readAgentFile(folder: string, file: string): Promise<AgentFile> {
 	if (body.startsWith("---")) throw new Error('Its front matter needs a closing line "---".');
 	const prompt = [fields.prompt, body].filter(Boolean).join("\n\n");
 	if (!prompt) throw new Error("It holds no instructions.");
-	if (fields.worktree && !/^(true|false|yes|no)$/i.test(fields.worktree)) throw new Error('"worktree" must be true or false.');
+	if (fields.worktree && !/^(true|false|yes|no)$/i.test(fields.worktree))
+		throw new Error('"worktree" must be true or false.');
 	return {
 		name: fields.name || file.slice(0, -".md".length),
 		description: (fields.description || prompt).replace(/\s+/g, " ").slice(0, 300).toWellFormed(),

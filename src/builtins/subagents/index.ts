@@ -13,7 +13,10 @@ export function subagents(api: ExtensionAPI): void {
 	let tasks: Promise<Tasks> | undefined;
 
 	function register(agents: AgentFile[], defaultActive: boolean): void {
-		const agent = { type: "string", description: ["Optional:", ...agents.map(({ name, description }) => `${name}: ${description}`)].join("\n") };
+		const agent = {
+			type: "string",
+			description: ["Optional:", ...agents.map(({ name, description }) => `${name}: ${description}`)].join("\n"),
+		};
 		api.registerTool({
 			name: "task",
 			label: "task",
@@ -25,7 +28,10 @@ export function subagents(api: ExtensionAPI): void {
 				type: "object",
 				properties: {
 					prompt: { type: "string", minLength: 1 },
-					worktree: { type: "boolean", description: "Work on a copy of the last commit, and leave the changes on a new git branch" },
+					worktree: {
+						type: "boolean",
+						description: "Work on a copy of the last commit, and leave the changes on a new git branch",
+					},
 					...(agents.length ? { agent } : {}),
 				},
 				required: ["prompt"],

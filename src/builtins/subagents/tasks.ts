@@ -15,7 +15,8 @@ import type { AgentFile } from "./agent-files.ts";
 import { closeWorktree, openWorktree, planWorktree, type Worktree } from "./worktree.ts";
 
 const ENTRY = "reins.task";
-const ROLE = "You are a sub-agent. Another agent gave you this task, and sees only your last message: put the whole result there.";
+const ROLE =
+	"You are a sub-agent. Another agent gave you this task, and sees only your last message: put the whole result there.";
 
 interface TaskInput {
 	prompt: string;
@@ -32,7 +33,8 @@ interface TaskRecord {
 
 type Update = ((partial: AgentToolResult) => void) | undefined;
 
-const oneLine = (text: string, length: number): string => visible(text.replace(/\s+/g, " ").trim().slice(0, length).toWellFormed());
+const oneLine = (text: string, length: number): string =>
+	visible(text.replace(/\s+/g, " ").trim().slice(0, length).toWellFormed());
 
 /** Some servers use one call id in every reply, so only what follows the last reply counts. */
 function findRecord({ sessionManager: log }: ExtensionContext, toolCallId: string): TaskRecord | undefined {
@@ -54,27 +56,49 @@ export class Tasks {
 		this.#agents = agents;
 	}
 
-	async run(toolCallId: string, input: TaskInput, signal: AbortSignal | undefined, onUpdate: Update, ctx: ExtensionContext): Promise<AgentToolResult> {
+	async run(
+		toolCallId: string,
+		input: TaskInput,
+		signal: AbortSignal | undefined,
+		onUpdate: Update,
+		ctx: ExtensionContext,
+	): Promise<AgentToolResult> {
 		const agent = this.#agents.find(({ name }) => name.toLowerCase() === input.agent?.toLowerCase());
 		if (input.agent && !agent)
-			throw new Error(`There is no agent "${input.agent}". Agents: ${this.#agents.map(({ name }) => name).join(", ") || "none"}.`);
+			throw new Error(
+				`There is no agent "${input.agent}". Agents: ${this.#agents.map(({ name }) => name).join(", ") || "none"}.`,
+			);
 		const { maxParallel = 4 } = this.#api.getSettings().subagents ?? {};
 		while (this.#running.size >= maxParallel) await Promise.race(this.#running);
 		const { promise: done, resolve: finish } = deferred();
 		this.#running.add(done);
 		try {
 			if (signal?.aborted) throw new Error("The run was aborted before this task started.");
-			const record = findRecord(ctx, toolCallId) ?? (await this.#record(toolCallId, input.worktree || agent?.worktree, ctx));
+			const record =
+				findRecord(ctx, toolCallId) ?? (await this.#record(toolCallId, input.worktree || agent?.worktree, ctx));
 			const { worktree, sessionId } = record;
 			if (worktree) await openWorktree(ctx.env, worktree);
-			const outcome = await this.#inChild(record, agent, input.prompt, signal, onUpdate, ctx).catch((error) => ({ text: "", problem: messageOf(error), sessionFile: undefined }));
+			const outcome = await this.#inChild(record, agent, input.prompt, signal, onUpdate, ctx).catch((error) => ({
+				text: "",
+				problem: messageOf(error),
+				sessionFile: undefined,
+			}));
 			const whereabouts =
 				worktree &&
-				(await closeWorktree(ctx.env, worktree, oneLine(input.prompt, 72)).catch((error) => `The work is left in ${worktree.path}: ${messageOf(error)}`));
+				(await closeWorktree(ctx.env, worktree, oneLine(input.prompt, 72)).catch(
+					(error) => `The work is left in ${worktree.path}: ${messageOf(error)}`,
+				));
 			const { content, truncated } = truncateHead(outcome.text);
 			const { problem, sessionFile } = outcome;
-			const text = withNotes(content, [truncated && `Cut. All of it is in ${sessionFile ?? "no file"}.`, problem, whereabouts]);
-			return { ...textResult(text || "The sub-agent said nothing.", { agent: agent?.name, sessionId, sessionFile }), isError: Boolean(problem) };
+			const text = withNotes(content, [
+				truncated && `Cut. All of it is in ${sessionFile ?? "no file"}.`,
+				problem,
+				whereabouts,
+			]);
+			return {
+				...textResult(text || "The sub-agent said nothing.", { agent: agent?.name, sessionId, sessionFile }),
+				isError: Boolean(problem),
+			};
 		} finally {
 			this.#running.delete(done);
 			finish();
@@ -82,7 +106,8 @@ export class Tasks {
 	}
 
 	async #record(toolCallId: string, wantsWorktree: boolean | undefined, ctx: ExtensionContext): Promise<TaskRecord> {
-		if (wantsWorktree && !ctx.isLocal) throw new Error("There are no worktrees on another machine. Run the task without one.");
+		if (wantsWorktree && !ctx.isLocal)
+			throw new Error("There are no worktrees on another machine. Run the task without one.");
 		const worktree = wantsWorktree ? await planWorktree(ctx.env, ctx.folders.dataDir) : undefined;
 		const record = { toolCallId, sessionId: crypto.randomUUID(), worktree };
 		this.#api.appendEntry(ENTRY, record);
@@ -94,10 +119,15 @@ export class Tasks {
 		const api = this.#api;
 		const active = api.getActiveTools();
 		if (!agent?.tools) return active.filter((name) => name !== "task");
-		const possible = api.getAllTools().flatMap(({ name }) => (name !== "task" && (active.includes(name) || changesNothing(api, name)) ? [name] : []));
-		const named = agent.tools.map((pattern) => possible.filter((name) => matchesWildcard(pattern.toLowerCase(), name.toLowerCase())));
+		const possible = api
+			.getAllTools()
+			.flatMap(({ name }) => (name !== "task" && (active.includes(name) || changesNothing(api, name)) ? [name] : []));
+		const named = agent.tools.map((pattern) =>
+			possible.filter((name) => matchesWildcard(pattern.toLowerCase(), name.toLowerCase())),
+		);
 		const missing = agent.tools.filter((_, i) => !named[i]?.length);
-		if (missing.length) ctx.ui.notify(`The agent ${agent.name} runs without ${missing.join(", ")}: no such tool is on.`, "warning");
+		if (missing.length)
+			ctx.ui.notify(`The agent ${agent.name} runs without ${missing.join(", ")}: no such tool is on.`, "warning");
 		return [...new Set(named.flat())];
 	}
 
@@ -121,9 +151,11 @@ export class Tasks {
 		try {
 			this.#follow(child, agent?.name ?? "task", onUpdate, ctx);
 			const isNew = !child.messages.some(({ role }) => role === "user" || role === "assistant");
-			if (!signal?.aborted) await (isNew ? child.prompt(prompt, { expandPromptTemplates: false, source: "extension" }) : child.resume());
+			if (!signal?.aborted)
+				await (isNew ? child.prompt(prompt, { expandPromptTemplates: false, source: "extension" }) : child.resume());
 			const reply = child.messages.findLast((message): message is AssistantMessage => message.role === "assistant");
-			const cut = reply?.stopReason === "length" ? "Its last message was cut off at the output limit." : reply?.errorMessage;
+			const cut =
+				reply?.stopReason === "length" ? "Its last message was cut off at the output limit." : reply?.errorMessage;
 			const problem = signal?.aborted ? "The task was aborted." : (child.stop?.reason ?? cut);
 			return { text: reply ? textOf(reply.content) : "", problem, sessionFile: child.sessionFile };
 		} finally {
@@ -139,7 +171,13 @@ export class Tasks {
 		const count = (usage: Usage | undefined): void => {
 			if (!usage?.totalTokens || !child.model) return;
 			cost += usage.cost.total;
-			this.#api.appendUsage({ kind: "subagent", provider: child.model.provider, model: child.model.id, usage, note: name });
+			this.#api.appendUsage({
+				kind: "subagent",
+				provider: child.model.provider,
+				model: child.model.id,
+				usage,
+				note: name,
+			});
 			this.#api.events.emit(SPENT_CHANNEL, ctx);
 		};
 		child.subscribe((event) => {

@@ -47,7 +47,11 @@ export async function openWorktree(env: ExecutionEnv, { path, cwd, branch, base 
 }
 
 /** Commits what was changed, removes the folder, and says where the work is. */
-export async function closeWorktree(env: ExecutionEnv, { path, branch, base }: Worktree, subject: string): Promise<string> {
+export async function closeWorktree(
+	env: ExecutionEnv,
+	{ path, branch, base }: Worktree,
+	subject: string,
+): Promise<string> {
 	await git(env, "-C", path, "add", "--all");
 	if (await git(env, "-C", path, "status", "--porcelain")) {
 		const hasIdentity = await git(env, "var", "GIT_COMMITTER_IDENT").catch(() => "");
@@ -58,7 +62,8 @@ export async function closeWorktree(env: ExecutionEnv, { path, branch, base }: W
 	const head = await git(env, "-C", path, "rev-parse", "HEAD");
 	await git(env, "update-ref", `refs/heads/${branch}`, head);
 	await git(env, "worktree", "remove", path);
-	if (head !== base) return `The changes are on the branch ${branch}, not merged:${await git(env, "diff", "--shortstat", base, head)}.`;
+	if (head !== base)
+		return `The changes are on the branch ${branch}, not merged:${await git(env, "diff", "--shortstat", base, head)}.`;
 	await git(env, "branch", "--delete", "--force", branch);
 	return "Nothing was changed in the worktree.";
 }

@@ -20,7 +20,8 @@ function dataOf(entry: SessionEntry, customType: string): { id?: string; leafId?
 	return entry.type === "custom" && entry.customType === customType ? (entry.data ?? {}) : undefined;
 }
 
-const checkpointsIn = (entries: SessionEntry[]): string[] => entries.flatMap((entry) => dataOf(entry, CHECKPOINT_ENTRY)?.id ?? []);
+const checkpointsIn = (entries: SessionEntry[]): string[] =>
+	entries.flatMap((entry) => dataOf(entry, CHECKPOINT_ENTRY)?.id ?? []);
 const isPrompt = (entry: SessionEntry): boolean => messageIn(entry)?.role === "user";
 
 /** Gives `use` the net effect of undoing some checkpoints and redoing others, each list oldest first. */
@@ -44,7 +45,14 @@ async function withPlan(undo: Undo, back: string[], forward: string[], use: (pla
 }
 
 /** The steps that the user agrees to, or undefined. With `yes` nothing is asked, and files in conflict are left. */
-async function agree(undo: Undo, ctx: ExtensionContext, title: string, lead: string, plan: Plan, yes: boolean): Promise<Step[] | undefined> {
+async function agree(
+	undo: Undo,
+	ctx: ExtensionContext,
+	title: string,
+	lead: string,
+	plan: Plan,
+	yes: boolean,
+): Promise<Step[] | undefined> {
 	const { root } = undo.recorder;
 	const steps = checkAgainstDisk(root, plan.steps);
 	const text = [lead, describePlan(steps, plan.notes)].filter(Boolean).join("\n\n");
@@ -61,7 +69,10 @@ async function agree(undo: Undo, ctx: ExtensionContext, title: string, lead: str
 		const why = `Someone other than the agent may have changed ${what} too. Yes discards those changes as well; no leaves things as they are.`;
 		if (await ctx.ui.confirm(`Overwrite ${what}?`, why)) for (const step of group) kept.delete(step);
 	}
-	if (kept.size) ctx.ui.notify(`Left as it is: ${[...kept].slice(0, 20).map(nameOf).join(", ")}${kept.size > 20 ? " and more" : ""}`);
+	if (kept.size)
+		ctx.ui.notify(
+			`Left as it is: ${[...kept].slice(0, 20).map(nameOf).join(", ")}${kept.size > 20 ? " and more" : ""}`,
+		);
 	return current.filter((step) => !kept.has(step));
 }
 
@@ -137,7 +148,11 @@ export async function diff(undo: Undo, args: string, ctx: ExtensionCommandContex
 	});
 }
 
-export async function offerRestore(undo: Undo, leaves: { oldLeafId: string | null; newLeafId: string | null }, ctx: ExtensionContext): Promise<void> {
+export async function offerRestore(
+	undo: Undo,
+	leaves: { oldLeafId: string | null; newLeafId: string | null },
+	ctx: ExtensionContext,
+): Promise<void> {
 	const at = (id: string | null): string[] => (id ? checkpointsIn(ctx.sessionManager.getBranch(id)) : []);
 	const [from, to] = [at(leaves.oldLeafId), at(leaves.newLeafId)];
 	const [back, forward] = [from.filter((id) => !to.includes(id)), to.filter((id) => !from.includes(id))];

@@ -39,10 +39,18 @@ function describeStep(step: Step): string {
 	const [from, to, name] = [step.from.state, step.to.state, nameOf(step)];
 	const [before, after] = [textIn(step.from), textIn(step.to)];
 	const verb = from.kind === "none" ? "created" : to.kind === "none" ? "deleted" : "changed";
-	const mode = "mode" in from && "mode" in to && from.mode !== to.mode ? `${name}: mode ${from.mode.toString(8)} to ${to.mode.toString(8)}` : "";
+	const mode =
+		"mode" in from && "mode" in to && from.mode !== to.mode
+			? `${name}: mode ${from.mode.toString(8)} to ${to.mode.toString(8)}`
+			: "";
 	if (before === undefined || after === undefined) return `${name}: ${verb} (not text)`;
 	if (before === after) return mode || `${name}: ${verb}`;
-	const patch = patchOf(from.kind === "none" ? "/dev/null" : `a/${name}`, to.kind === "none" ? "/dev/null" : `b/${name}`, before, after);
+	const patch = patchOf(
+		from.kind === "none" ? "/dev/null" : `a/${name}`,
+		to.kind === "none" ? "/dev/null" : `b/${name}`,
+		before,
+		after,
+	);
 	return mode ? `${mode}\n${patch}` : patch;
 }
 
@@ -51,6 +59,7 @@ export function describeSteps(steps: Step[]): string {
 	let shown = 0;
 	for (; shown < steps.length && text.length < MIB; shown++) text += `${describeStep(steps[shown] as Step)}\n`;
 	const { content, truncated } = truncateHead(text, { maxLines: 10_000, maxBytes: MIB });
-	const cut = truncated || shown < steps.length ? `\n[Cut at 10,000 lines or 1 MiB. ${steps.length} paths changed in all.]` : "";
+	const cut =
+		truncated || shown < steps.length ? `\n[Cut at 10,000 lines or 1 MiB. ${steps.length} paths changed in all.]` : "";
 	return content.replace(/\n$/, "") + cut;
 }

@@ -28,7 +28,13 @@ export function undo(api: ExtensionAPI): void {
 	api.on("before_provider_request", (_event, ctx) => {
 		if (!isScanDue || !records(ctx)) return;
 		isScanDue = false;
-		timer = setTimeout(() => load(ctx).then((undo) => isScanDue || undo.prepare()).catch(() => {}), SCAN_DELAY_MS);
+		timer = setTimeout(
+			() =>
+				load(ctx)
+					.then((undo) => isScanDue || undo.prepare())
+					.catch(() => {}),
+			SCAN_DELAY_MS,
+		);
 	});
 	api.on("tool_call", async (call, ctx) => {
 		if (records(ctx) && !changesNothing(api, call.toolName)) await (await load(ctx)).beforeTool(call);

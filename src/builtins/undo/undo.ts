@@ -34,7 +34,11 @@ export class Undo {
 	get recorder(): Recorder {
 		const { env, folders, sessionManager } = this.#ctx;
 		const own = [folders.dataDir, folders.cacheDir, sessionManager.getSessionDir(), sessionManager.getSessionFile()];
-		this.#recorder ??= new Recorder(this.store, env.cwd, own.filter((path) => path !== undefined));
+		this.#recorder ??= new Recorder(
+			this.store,
+			env.cwd,
+			own.filter((path) => path !== undefined),
+		);
 		return this.#recorder;
 	}
 

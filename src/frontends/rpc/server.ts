@@ -75,9 +75,10 @@ export async function runRpc(runtime: AgentSessionRuntime, output: Output): Prom
 		}
 		ui.close();
 		await Promise.race([Promise.all(underWay), new Promise((resolve) => setTimeout(resolve, LAST_ANSWERS_MS))]);
-		ended.resolve(0);
+		ended.resolve(runtime.session.stop?.exitStatus ?? 0);
 	}
 
+	started.catch(ended.reject);
 	read().catch(ended.reject);
 	try {
 		return await ended.promise;

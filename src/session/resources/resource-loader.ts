@@ -135,6 +135,15 @@ export class ResourceLoader {
 		await this.#loadPromptFiles();
 	}
 
+	/** Loads the same again for a child session, under the answer of trust that was given here. */
+	async loadForChild(workspace: FileSystem, appendSystemPrompt = ""): Promise<ResourceLoader> {
+		const child = new ResourceLoader({ ...this.#environment, workspace, isChild: true }, this.#options);
+		child.#trust = this.#trust;
+		await child.reload();
+		child.appendSystemPrompt = [child.appendSystemPrompt, appendSystemPrompt].filter(Boolean).join("\n\n");
+		return child;
+	}
+
 	/** Takes the user's new answer. It counts from the next `reload`. */
 	setProjectTrusted(trusted: boolean): void {
 		const before = this.#trust;
