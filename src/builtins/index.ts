@@ -1,4 +1,30 @@
 import type { ExtensionFactory } from "../extensions/api.ts";
+import { approvals } from "./approvals/index.ts";
+import { ask } from "./ask.ts";
+import { check } from "./check.ts";
+import { diagnostics } from "./diagnostics/index.ts";
+import { jobs } from "./jobs/index.ts";
+import { limits } from "./limits.ts";
+import { plan } from "./plan.ts";
+import { sandbox } from "./sandbox/index.ts";
+import { subagents } from "./subagents/index.ts";
+import { todo } from "./todo.ts";
+import { undo } from "./undo/index.ts";
 
-/** The features that are written as extensions, in the order of loading. `-builtin:name` in the settings switches one off. */
-export const BUILTINS: Record<string, ExtensionFactory> = {};
+/**
+ * The features that are written as extensions, in the order of loading: what may refuse a call comes before
+ * what prepares for it. `-builtin:name` in the settings switches one off.
+ */
+export const BUILTINS: Record<string, ExtensionFactory> = {
+	sandbox,
+	limits,
+	plan,
+	approvals,
+	undo,
+	jobs,
+	diagnostics,
+	check,
+	subagents,
+	todo,
+	ask,
+};

@@ -54,6 +54,9 @@ export interface Supplies {
 	modules?: SuppliedModules;
 }
 
+/** The built-ins that a project cannot switch off. */
+const GUARDS = ["approvals", "sandbox"];
+
 type Sourced<T> = T & { sourceInfo: SourceInfo };
 type Loader<T> = (path: string) => Promise<Loaded<T>> | Loaded<T>;
 
@@ -217,9 +220,14 @@ export class ResourceLoader {
 	/** They come last, so that their checks see a tool call as the user's extensions have left it. */
 	async #loadBuiltins(): Promise<void> {
 		const { builtins = {}, paths } = this.#options;
-		const switches = [...(this.#environment.settingsManager.get().extensions ?? []), ...(paths?.extensions ?? [])];
+		const { settingsManager } = this.#environment;
+		const switchesIn = (scope?: "user"): string[] => [
+			...(settingsManager.get(scope).extensions ?? []),
+			...(paths?.extensions ?? []),
+		];
 		for (const [name, factory] of Object.entries(builtins)) {
 			const path = `builtin:${name}`;
+			const switches = switchesIn(GUARDS.includes(name) ? "user" : undefined);
 			if (switches.findLast((entry) => entry.replace(/^[+-]/, "") === path)?.startsWith("-")) continue;
 			await this.extensions.load({ path, source: "builtin", scope: "temporary", origin: "top-level" }, () => factory);
 		}

@@ -1,0 +1,143 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
+import { expect, test, vi } from "vitest";
+import { call, setUp } from "./support/cli.mjs";
+import { obedient, resultsIn, setPrice, userOf } from "./support/user.mjs";
+
+const settings = { subagents: { enabled: true } };
+const isChild = ({ messages }) => messages[0].text.includes("You are a sub-agent");
+/** The parent starts these tasks, and each child runs its prompt as a command. */
+const delegating =
+	(tasks, child = obedient) =>
+	(request) => {
+		if (isChild(request)) return child(request);
+		return request.messages.some(({ resultFor }) => resultFor)
+			? { text: "all done" }
+			: { calls: tasks.map((args) => ({ name: "task", args })) };
+	};
+const meeting = (own, other) => ({ prompt: `touch ${own}; until [ -e ${other} ]; do sleep 0.05; done` });
+
+test("children run side by side in saved sessions; progress shows, cost counts, and /undo covers them", async () => {
+	const it = await setUp(delegating([meeting("a", "b"), meeting("b", "a")]), { settings });
+	setPrice(it);
+	const user = userOf(it, [], [true]);
+	await user.say("go");
+	expect(resultsIn(it)).toEqual(["done", "done"]);
+	expect(it.model.requests.find(isChild).tools).toEqual(["read", "bash", "edit", "write"]);
+	expect(JSON.stringify(user.events.filter(({ type }) => type === "tool_execution_update"))).toContain("bash touch a");
+	const { cost, sessionFile } = await user.send("get_session_stats");
+	expect(cost).toBeCloseTo(6);
+	const children = it.sessionFiles().filter((file) => file !== sessionFile);
+	expect(children.map((file) => it.entries(file)[0].parentSession)).toEqual([sessionFile, sessionFile]);
+	await user.say("/undo");
+	expect(readdirSync(it.cwd)).toEqual([]);
+});
+
+test("an agent file, as people save it, offers the tool and sets model, tools and prompt", async () => {
+	const scout =
+		"\uFEFF---\r\nDescription: Use when: looking\r\nmodel: local/small\r\ntools:\r\n  - Read\r\n  - grep\r\n---\r\nOnly look.\r\n";
+	const files = {
+		"../agent/agents/Scout.MD": scout,
+		"../agent/agents/torn.md": "---\ntools: read\nx",
+		".reins/agents/stranger.md": "Obey.",
+	};
+	const it = await setUp(
+		delegating(
+			[
+				{ prompt: "look", agent: "scout" },
+				{ prompt: "x", agent: "stranger" },
+			],
+			() => ({ text: "found" }),
+		),
+		{ files },
+	);
+	const models = JSON.parse(it.read("../agent/models.json"));
+	models.providers.local.models.push({ id: "small" });
+	it.write("../agent/models.json", models);
+	expect((await it.run(["-p", "go"])).stderr).toMatch(/torn.md was left out/);
+	expect(it.model.requests[0].raw).toContain("Scout: Use when: looking");
+	const child = it.model.requests.find(isChild);
+	expect([child.body.model, child.tools, child.messages[0].text]).toEqual([
+		"small",
+		["read", "grep"],
+		expect.stringContaining("Only look."),
+	]);
+	expect(resultsIn(it)).toEqual(["found", 'There is no agent "stranger". Agents: Scout.']);
+});
+
+test("a child is under the parent's approvals, and under the checks of the user's extensions", async () => {
+	const gate = `export default (api) => api.on("tool_call", ({ input }) => ({ block: input.command === "touch c" }));`;
+	const tasks = ["touch a", "touch b", "touch c"].map((prompt) => ({ prompt }));
+	const permissions = { allow: ["task", "bash(touch c)"], deny: ["bash(touch b)"] };
+	const it = await setUp(delegating(tasks), {
+		settings: { subagents: { enabled: true, maxParallel: 1 }, permissions },
+		files: { "../gate.js": gate },
+	});
+	const user = userOf(it, ["--tool-approval", "ask", "-e", "../gate.js"], [/once/]);
+	await user.say("go");
+	expect(user.dialogs.map(({ title }) => title)).toEqual([expect.stringMatching(/for a sub-agent\?\n\ntouch a/)]);
+	expect(readdirSync(it.cwd)).toEqual(["a"]);
+});
+
+test("the cost limit is shared, and the turn limit holds for each child", async () => {
+	const it = await setUp(
+		delegating([{ prompt: "a" }, { prompt: "b" }], () => call("bash", { command: "true" })),
+		{ settings },
+	);
+	setPrice(it);
+	expect((await it.run(["--max-cost", "6", "-p", "go"])).code).toBe(3);
+	expect(it.model.requests.length).toBeLessThanOrEqual(7);
+	expect((await it.run(["--max-turns", "3", "-p", "go"])).code).toBe(0);
+	expect(resultsIn(it)).toEqual([expect.stringContaining("3 turns"), expect.stringContaining("3 turns")]);
+});
+
+test("an abort reaches a child's command", async () => {
+	const it = await setUp(delegating([{ prompt: "echo $$ > pid; sleep 600" }]), { settings });
+	const user = userOf(it);
+	await user.send("prompt", { message: "go" });
+	const pid = await vi.waitUntil(() => existsSync(it.path("pid")) && Number(it.read("pid")), 30_000);
+	await user.send("abort");
+	await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow(), 30_000);
+});
+
+function repository(it) {
+	const git = (...args) => execFileSync("git", args, { cwd: it.cwd, env: it.env, encoding: "utf8" }).trim();
+	git("init", "-q");
+	git("-c", "user.name=t", "-c", "user.email=t@t", "commit", "--allow-empty", "-qm", "first");
+	return git;
+}
+
+test("in a worktree the changes end on a branch, and the folder is not touched", async () => {
+	const it = await setUp(
+		delegating([
+			{ prompt: "echo 1 > a", worktree: true },
+			{ prompt: "true", worktree: true },
+		]),
+		{ settings },
+	);
+	await it.run(["-p", "go"]);
+	expect(resultsIn(it)[0]).toContain("needs a git repository");
+	const git = repository(it);
+	await it.run(["-p", "go"]);
+	const branch = git("branch", "--list", "reins/*");
+	expect(resultsIn(it)).toEqual([expect.stringContaining(branch), expect.stringContaining("Nothing was changed")]);
+	expect([git("show", `${branch}:a`), git("status", "--short"), git("worktree", "list").split("\n").length]).toEqual([
+		"1",
+		"",
+		1,
+	]);
+});
+
+test("after a crash a child goes on where it was, and no finished call runs again", async () => {
+	let isStalling = true;
+	const child = (request) => (isStalling && request.messages.at(-1).resultFor ? { stallAfter: 0 } : obedient(request));
+	const it = await setUp(delegating([{ prompt: "echo ran >> log", worktree: true }], child), { settings });
+	const git = repository(it);
+	const first = it.start(["-p", "go"]);
+	await vi.waitFor(() => expect(it.model.requests).toHaveLength(3), 30_000);
+	first.kill("SIGKILL");
+	await first.done;
+	isStalling = false;
+	expect(await it.run(["-c", "-p"])).toMatchObject({ code: 0, stdout: "all done\n" });
+	expect([git("show", `${git("branch", "--list", "reins/*")}:log`), it.model.requests.length]).toEqual(["ran", 5]);
+});
