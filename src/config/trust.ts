@@ -1,5 +1,5 @@
 // trust.json: the user's answer for each folder. The nearest answer, from a folder upwards, counts.
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { either, flag, mapOf, oneOf } from "./fields.ts";
 import { readJsonFile, updateJsonFile } from "./json-file.ts";
@@ -13,9 +13,17 @@ export function foldersUpFrom(folder: string): string[] {
 	return parent === folder ? [folder] : [folder, ...foldersUpFrom(parent)];
 }
 
-/** `.reins/`, else `.pi/`, else where a `.reins/` would go. */
+function holdsFiles(folder: string): boolean {
+	try {
+		return existsSync(folder) && readdirSync(folder).length > 0;
+	} catch {
+		return true;
+	}
+}
+
+/** `.reins/`, else `.pi/`, else where a `.reins/` would go. An empty one, as the sandbox makes, does not count. */
 export function projectDirOf(cwd: string): string {
-	return [".reins", ".pi"].map((name) => join(cwd, name)).find((path) => existsSync(path)) ?? join(cwd, ".reins");
+	return [".reins", ".pi"].map((name) => join(cwd, name)).find(holdsFiles) ?? join(cwd, ".reins");
 }
 
 export function readTrust(agentDir: string, cwd: string): boolean | undefined {

@@ -4,7 +4,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { LanguageClient, newErrors } from "../../src/builtins/diagnostics/client.ts";
+import { call, setUp } from "../support/cli.mjs";
 import { requireProgram } from "../support/programs.mjs";
+import { resultsIn } from "../support/user.mjs";
 
 const pyright = () => ({ command: requireProgram("pyright-langserver"), args: ["--stdio"], extensions: [".py"] });
 const typescript = () => ({
@@ -47,4 +49,34 @@ test.each([
 	const { cwd, client } = start(config);
 	const signal = AbortSignal.timeout(config.command === "sleep" ? 50 : 60_000);
 	await expect(client.errorsOf(join(cwd, "a.py"), "", signal)).rejects.toThrow(message);
+});
+
+test.each([
+	["a.py", pyright, 'old: int = "x"\nvalue: int = 1\n'],
+	["a.ts", typescript, 'export const old: number = "x";\nexport const value: number = 1;\n'],
+])("%s: the result of an edit carries its new error, and that of the mend carries none", async (path, config, text) => {
+	const edit = (oldText, newText) => call("edit", { path, oldText, newText });
+	const script = [
+		edit("= 1", "= missing"),
+		call("bash", { command: "true" }),
+		edit("= missing", "= 2"),
+		edit("= 2", "= other"),
+		{ text: "done" },
+	];
+	const settings = { languageServers: { server: config() }, diagnosticsTimeoutMs: 50_000 };
+	const it = await setUp(script, { settings, files: { [path]: text } });
+	expect(await it.run(["-p", "go"])).toMatchObject({ code: 0, stderr: "" });
+	const [broken, , mended, again] = resultsIn(it);
+	expect(broken).toMatch(/New errors in this file, from server:\n2:\d+ [^\n]*missing[^\n]*$/);
+	expect([mended, again]).toEqual([`Made 1 edit in ${path}.`, expect.stringContaining("other")]);
+});
+
+test.each([
+	[{ command: "no-such-server" }, 60_000, /^Warning: The language server server is off: it could not start[^\n]*\n$/],
+	[{ command: "sleep", args: ["600"] }, 50, /^$/],
+])("an edit succeeds whatever the server does: %o", async (config, diagnosticsTimeoutMs, stderr) => {
+	const write = call("write", { path: "a.py", content: "x" });
+	const settings = { languageServers: { server: { ...config, extensions: ["PY"] } }, diagnosticsTimeoutMs };
+	const it = await setUp([write, write, { text: "done" }], { settings });
+	expect(await it.run(["-p", "go"])).toMatchObject({ code: 0, stderr: expect.stringMatching(stderr) });
 });

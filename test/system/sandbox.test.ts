@@ -10,7 +10,9 @@ import { JobTable } from "../../src/builtins/jobs/table.ts";
 import { confine } from "../../src/builtins/sandbox/confine.ts";
 import { unwrap } from "../../src/env/env.ts";
 import { NodeExecutionEnv } from "../../src/env/node/node-env.ts";
+import { call, setUp } from "../support/cli.mjs";
 import { requireProgram } from "../support/programs.mjs";
+import { obedient, resultsIn, userOf } from "../support/user.mjs";
 
 let top;
 let plain;
@@ -122,4 +124,59 @@ test("a launcher that is missing, broken or in the workspace is an error", async
 	await expect(start()).rejects.toThrow("Install the package bubblewrap");
 	vi.stubEnv("PATH", at("outside"));
 	await expect(start()).rejects.toThrow("no namespaces");
+});
+
+test("--sandbox holds for the model's tools, the user's commands and the check, and a project cannot widen it", async () => {
+	const breakOut = "echo x > ../escaped";
+	const calls = [
+		call("bash", { command: `touch ok; ${breakOut}` }),
+		call("write", { path: "../escaped", content: "x" }),
+		call("read", { path: "../agent/models.json" }),
+		call("bash", { command: "seq 5000; cat ../agent/checkpoints/*/*/blobs" }),
+	];
+	const project = { sandbox: { enabled: false, allowWrite: [".."] }, extensions: ["-builtin:sandbox"] };
+	const settings = { sandbox: { enabled: true, denyRead: ["private"] }, permissions: { allow: ["read"] } };
+	const it = await setUp([...calls, { text: "done" }], {
+		settings,
+		files: { ".reins/settings.json": project, private: "hunter2" },
+	});
+	const user = userOf(it, ["--approve", "--check", `${breakOut}; true`], [true]);
+	await user.say("go");
+	expect(resultsIn(it)).toEqual(
+		[/Read-only/, /sandbox does not let/, /sandbox does not let/, /saved in \S+[\s\S]*Exit code 1/].map((text) =>
+			expect.stringMatching(text),
+		),
+	);
+	expect(it.model.requests.at(-1).raw).not.toContain("hunter2");
+	expect(it.sent(0)[0]).toContain("no network");
+	expect((await user.send("bash", { command: breakOut })).exitCode).toBe(1);
+	expect(["ok", "../escaped"].map((name) => fs.existsSync(it.path(name)))).toEqual([true, false]);
+	await user.say("/undo");
+	expect(fs.readdirSync(it.cwd).sort()).toEqual([".reins", "private"]);
+});
+
+test("a sub-agent in a worktree is confined to it", async () => {
+	const script = (request) => {
+		if (request.messages[0].text.includes("You are a sub-agent")) return obedient(request);
+		return request.messages.at(-1).resultFor
+			? { text: "done" }
+			: call("task", { prompt: `echo 1 > a; touch ${it.cwd}/b`, worktree: true });
+	};
+	const it = await setUp(script);
+	const git = (...args) => execFileSync("git", args, { cwd: it.cwd, env: it.env, encoding: "utf8" }).trim();
+	git("init", "-q");
+	git("-c", "user.name=t", "-c", "user.email=t@t", "commit", "--allow-empty", "-qm", "first");
+	await it.run(["--sandbox", "--tools", "+task", "-p", "go"]);
+	expect([resultsIn(it)[0], fs.readdirSync(it.cwd)]).toEqual([expect.stringContaining("on the branch"), [".git"]]);
+	expect(git("show", `${git("branch", "--list", "reins/*")}:a`)).toBe("1");
+});
+
+test("if the sandbox cannot start, nothing runs", async () => {
+	const it = await setUp(obedient);
+	it.env.PATH = it.home;
+	expect(await it.run(["--sandbox", "-p", "echo > a"])).toMatchObject({
+		code: 2,
+		stderr: expect.stringContaining("Install the package bubblewrap"),
+	});
+	expect(it.model.requests).toEqual([]);
 });

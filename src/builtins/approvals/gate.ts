@@ -15,6 +15,7 @@ import { parseRule } from "./rules.ts";
 import type { ApprovalSettings } from "./settings.ts";
 
 const ONCE = "Allow once";
+const QUOTED_NAME = /^"([^"\\\p{Cc}]|\\["\\bfnrt]|\\u[\da-f]{4}|[\x7f-\x9f])*"$/u;
 const NO = "No, with a reason";
 
 export function parseRules({ allow, ask, deny }: ApprovalSettings): Pick<Policy, "allow" | "ask" | "deny"> {
@@ -76,7 +77,7 @@ export async function hideGuarded(
 		// A name may itself look like the start of a line's text, so each reading of the line counts.
 		const names = [...line.matchAll(/([:-])\d+\1 /g)].slice(0, 4).map(({ index }) => line.slice(0, index));
 		for (const name of names) {
-			const path = /^".*"$/.test(name) && !/[^\\]"./.test(name) ? JSON.parse(name) : name;
+			const path = QUOTED_NAME.test(name) ? JSON.parse(name) : name;
 			if (!verdicts.has(name)) verdicts.set(name, await mayShow(`${folder.path}/${path}`, policy, ctx.env));
 		}
 		if (names.every((name) => verdicts.get(name))) kept.push(line);

@@ -166,11 +166,14 @@ describe("shell commands", () => {
 			"git status && git --no-pager diff",
 			"find . -name '*.ts'",
 			"git branch -a",
+			"sed -n 1,20p src/a.ts",
 			"command -v rm",
 		])
 			expect(await shell(command, { mode: "never" }), command).toBe("allow");
 		for (const command of [
 			"find . -delete",
+			"sed -n 1p -i x",
+			"sed -n '1p ;w x' y",
 			"sort -uo x y",
 			"git branch -D x",
 			"echo $TOKEN",

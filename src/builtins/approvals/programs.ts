@@ -99,6 +99,8 @@ export function isHarmless(name: Word, args: Word[]): boolean {
 	if (args.some(({ kind }) => kind === "computed")) return false;
 	if (READERS.has(name.value) || (name.value === "command" && /^-[vV] /.test(joined(args)))) return true;
 	if (args.some(isOpen)) return false;
+	if (name.value === "sed")
+		return /^-n \d+(,(\d+|\$))?p( [^- ]\S*)*$/.test(joined(args)) && !/\s/.test(args[1]?.value ?? "");
 	const unless = lookUp(READERS_UNLESS, name.value);
 	if (unless) return !args.some(({ value }) => unless.test(value));
 	if (name.value !== "git") return false;

@@ -66,6 +66,8 @@ export function findBounds({ cwd, tempDir, agentDir, ownFolders }: Places, setti
 		hidden: [
 			...HOME_CREDENTIALS.map((name) => join(homedir(), name)),
 			...agentDirs.flatMap((folder) => AGENT_CREDENTIALS.map((name) => join(folder, name))),
+			// Checkpoints hold copies of files, hidden ones too.
+			...ownFolders.map((folder) => join(folder, "checkpoints")),
 			...ofUser(settings.denyRead),
 		].map(real),
 		network: settings.network ?? false,

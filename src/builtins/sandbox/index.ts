@@ -1,3 +1,4 @@
+import { ConfigError } from "../../config/errors.ts";
 import type { ExtensionAPI } from "../../extensions/api.ts";
 
 /** With the sandbox off, this is all that loads. A project can switch it on, and cannot switch it off. */
@@ -8,5 +9,11 @@ export function sandbox(api: ExtensionAPI): Promise<void> | undefined {
 	});
 	const isOn =
 		api.getFlag("sandbox") ?? (api.getSettings("user").sandbox?.enabled || api.getSettings().sandbox?.enabled);
-	return isOn ? import("./enforce.ts").then(({ enforce }) => enforce(api)) : undefined;
+	if (!isOn) return undefined;
+	// An extension that fails to load is left out, and the session would run unconfined.
+	const refuse = (error: Error): void =>
+		void api.on("session_start", () => {
+			throw new ConfigError(`The sandbox cannot start, so nothing is run. ${error.message}`);
+		});
+	return import("./enforce.ts").then(({ enforce }) => enforce(api)).catch(refuse);
 }
