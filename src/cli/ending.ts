@@ -12,6 +12,8 @@ const CLOSING_MS = 5000;
 export class Ending {
 	launcher: Launcher | undefined;
 	output: Output | undefined;
+	/** Gives the terminal back, before anything else is written to it. */
+	releaseTerminal: (() => void) | undefined;
 	#status: number | undefined;
 
 	constructor() {
@@ -27,6 +29,7 @@ export class Ending {
 	async exit(status: number): Promise<void> {
 		if (this.#status !== undefined) return;
 		this.#status = status;
+		this.releaseTerminal?.();
 		const { runtime, services } = this.launcher ?? {};
 		const closing = runtime?.dispose() ?? services?.env.cleanup();
 		const patience = new Promise((resolve) => setTimeout(resolve, CLOSING_MS));
@@ -40,6 +43,7 @@ export class Ending {
 	}
 
 	fail(error: unknown): Promise<void> {
+		this.releaseTerminal?.();
 		const isUsage = error instanceof ConfigError || (error instanceof SessionError && error.code !== "write_failed");
 		if (this.#status === undefined)
 			tell(`Error: ${process.env.REINS_DEBUG && error instanceof Error ? error.stack : messageOf(error)}`);

@@ -29,7 +29,7 @@ async function runSession(launcher: Launcher, ending: Ending): Promise<number> {
 		);
 	const mode = flags.mode === "json" || flags.mode === "rpc" ? flags.mode : "print";
 	if (mode === "print" && !flags.print && process.stdin.isTTY && process.stdout.isTTY) {
-		throw new ConfigError('Reins has no interactive mode yet. Give it a task: reins -p "fix the failing test"');
+		return (await import("./interactive.ts")).runInteractive(launcher, ending, prompts);
 	}
 	if (flags.resume) throw new ConfigError("--resume needs the terminal. In a script, use --continue or --session.");
 	if (mode === "rpc" && files.length) throw new ConfigError("--mode rpc takes no @file. Send its text in a prompt.");

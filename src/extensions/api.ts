@@ -21,7 +21,7 @@ import type {
 	UserContent,
 } from "./context.ts";
 import type { ExtensionEvent, ExtensionEventResultMap, McpServerRegistration } from "./events.ts";
-import type { Component, Theme } from "./ui.ts";
+import type { Component, RenderOptions, Theme, ToolRenderContext } from "./ui.ts";
 
 export interface ToolNamespace {
 	name: string;
@@ -31,12 +31,12 @@ export interface ToolNamespace {
 export interface ToolRenderers<TArgs = unknown, TDetails = unknown> {
 	/** `self`: the renderers draw their own frame. */
 	renderShell?: "default" | "self";
-	renderCall?(args: TArgs, theme: Theme, context: unknown): Component;
+	renderCall?(args: TArgs, theme: Theme, context: ToolRenderContext<TArgs>): Component;
 	renderResult?(
 		result: AgentToolResult<TDetails>,
 		options: { expanded: boolean; isPartial: boolean },
 		theme: Theme,
-		context: unknown,
+		context: ToolRenderContext<TArgs>,
 	): Component;
 }
 
@@ -104,7 +104,7 @@ export interface FlagDefinition {
 	default?: boolean | string;
 }
 
-export type Renderer<TItem> = (item: TItem, options: { expanded: boolean }, theme: Theme) => Component | undefined;
+export type Renderer<TItem> = (item: TItem, options: RenderOptions, theme: Theme) => Component | undefined;
 export type ToolRendererResolver = (
 	toolName: string,
 	next: () => ToolRenderers | undefined,

@@ -1,4 +1,14 @@
 // What an extension can ask of whichever frontend is attached.
+import type { Component } from "../tui/component.ts";
+import type { EditorComponent, EditorTheme } from "../tui/components/editor.ts";
+import type { LoaderIndicatorOptions } from "../tui/components/loader.ts";
+import type { AutocompleteProvider } from "../tui/editing/completion.ts";
+import type { Keybinding, KeybindingsManager } from "../tui/keybindings.ts";
+import type { OverlayHandle, OverlayOptions } from "../tui/overlay.ts";
+import type { TUI, TuiInputListener } from "../tui/tui.ts";
+import type { Theme } from "./theme.ts";
+
+export type { Component, Theme };
 
 export interface DialogOptions {
 	/** Closes the dialog as if it were cancelled. */
@@ -7,22 +17,53 @@ export interface DialogOptions {
 	timeout?: number;
 }
 
-export interface Component {
-	render(width: number): string[];
-	dispose?(): void;
+/** `dispose` is called when the component is taken off the screen. */
+export type DisposableComponent = Component & { dispose?(): void };
+export type ComponentFactory = (tui: TUI, theme: Theme) => DisposableComponent;
+export type FooterFactory = (tui: TUI, theme: Theme, footerData: FooterData) => DisposableComponent;
+export type EditorFactory = (tui: TUI, theme: EditorTheme, keybindings: KeybindingsManager) => EditorComponent;
+
+/** What a footer may show that `ctx` does not have. */
+export interface FooterData {
+	getGitBranch(): string | null;
+	getExtensionStatuses(): ReadonlyMap<string, string>;
+	getAvailableProviderCount(): number;
+	onBranchChange(listener: () => void): () => void;
 }
 
-export interface Theme {
-	fg(color: string, text: string): string;
-	bg(color: string, text: string): string;
-	bold(text: string): string;
-	italic(text: string): string;
-	underline(text: string): string;
-	inverse(text: string): string;
-	strikethrough(text: string): string;
+export interface CustomOptions extends DialogOptions {
+	/** Over the screen, and not in the editor's place. */
+	overlay?: boolean;
+	overlayOptions?: OverlayOptions | (() => OverlayOptions);
+	onHandle?(handle: OverlayHandle): void;
 }
 
-type ComponentFactory = (...parts: never[]) => Component | Promise<Component>;
+/** What every renderer is told. */
+export interface RenderOptions {
+	expanded: boolean;
+	/** The columns that stay free on each side of the transcript. */
+	outputPad: number;
+	keyText(action: Keybinding): string;
+	keyHint(action: Keybinding, description: string): string;
+}
+
+export interface ToolRenderContext<TArgs = unknown> extends RenderOptions {
+	args: TArgs;
+	toolCallId: string;
+	cwd: string;
+	/** What this renderer returned last for this call. */
+	lastComponent: Component | undefined;
+	/** Shared by the two renderers of one call. */
+	state: Record<string, unknown>;
+	argsComplete: boolean;
+	executionStarted: boolean;
+	isPartial: boolean;
+	isError: boolean;
+	showImages: boolean;
+	durationMs: number | undefined;
+	/** Calls the renderers again. Once the call has ended and is in the scrollback, it does nothing. */
+	invalidate(): void;
+}
 
 /** Every frontend that has a user answers these. A cancelled dialog gives undefined, or false. */
 export interface Dialogs {
@@ -46,18 +87,26 @@ export interface ExtensionUIContext extends Dialogs {
 	pasteToEditor(text: string): void;
 
 	// The rest need the terminal, and do nothing elsewhere.
-	custom<T>(factory: ComponentFactory, options?: { signal?: AbortSignal; overlay?: boolean }): Promise<T>;
+	custom<T>(
+		factory: (
+			tui: TUI,
+			theme: Theme,
+			keybindings: KeybindingsManager,
+			done: (result: T) => void,
+		) => DisposableComponent | Promise<DisposableComponent>,
+		options?: CustomOptions,
+	): Promise<T>;
 	getEditorText(): string;
 	setHeader(factory: ComponentFactory | undefined): void;
-	setFooter(factory: ComponentFactory | undefined): void;
+	setFooter(factory: FooterFactory | undefined): void;
 	setWorkingMessage(message?: string): void;
 	setWorkingVisible(visible: boolean): void;
-	setWorkingIndicator(options?: { frames?: string[]; intervalMs?: number }): void;
+	setWorkingIndicator(options?: LoaderIndicatorOptions): void;
 	setHiddenThinkingLabel(label?: string): void;
-	setEditorComponent(factory: ComponentFactory | undefined): void;
-	getEditorComponent(): ComponentFactory | undefined;
-	addAutocompleteProvider(factory: (current: never) => unknown): void;
-	onTerminalInput(handler: (data: string) => { consume?: boolean; data?: string } | undefined): () => void;
+	setEditorComponent(factory: EditorFactory | undefined): void;
+	getEditorComponent(): EditorFactory | undefined;
+	addAutocompleteProvider(factory: (current: AutocompleteProvider) => AutocompleteProvider): void;
+	onTerminalInput(handler: TuiInputListener): () => void;
 	readonly theme: Theme;
 	getAllThemes(): { name: string; path: string | undefined }[];
 	getTheme(name: string): Theme | undefined;

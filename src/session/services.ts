@@ -36,7 +36,7 @@ export interface AgentSessionServicesOptions extends ResourceOptions {
 	flags?: ReadonlyMap<string, GivenFlag>;
 }
 
-/** Its images follow the settings as they change, also those of a project that is trusted later. */
+/** Its images and local servers follow the settings as they change, also those of a project that is trusted later. */
 export function createModelRuntime(
 	folders: Folders,
 	settingsManager: SettingsManager,
@@ -50,7 +50,14 @@ export function createModelRuntime(
 			return settingsManager.get().images?.blockImages;
 		},
 	};
-	return ModelRuntime.create({ folders, offline, images, localServers: settingsManager.get().localServers });
+	return ModelRuntime.create({
+		folders,
+		offline,
+		images,
+		get localServers() {
+			return settingsManager.get().localServers;
+		},
+	});
 }
 
 /** Rejects with a `ConfigError` if a settings, models or credentials file is broken. */

@@ -26,6 +26,15 @@ export function renderFakeCursor(text: string): string {
 
 export type Style = (text: string) => string;
 
+/** A component that throws costs one row, and not the program. */
+export function renderSafely(component: Component, width: number): readonly string[] {
+	try {
+		return component.render(width).map(String);
+	} catch (error) {
+		return [`This could not be drawn: ${error}`];
+	}
+}
+
 /** Its children, one below the other. */
 export class Container implements Component {
 	children: Component[] = [];
@@ -47,6 +56,6 @@ export class Container implements Component {
 	}
 
 	render(width: number): readonly string[] {
-		return this.children.flatMap((child) => child.render(width));
+		return this.children.flatMap((child) => renderSafely(child, width));
 	}
 }

@@ -1,6 +1,6 @@
 // Where an overlay goes, and how it is laid over the rows below it.
 import { RESET } from "./ansi.ts";
-import type { Component } from "./component.ts";
+import { type Component, renderSafely } from "./component.ts";
 import { expandTabs, padToWidth, sliceByColumn, truncateToWidth } from "./width.ts";
 
 export type OverlayAnchor =
@@ -70,7 +70,7 @@ export function layOver(picture: string[], overlay: Overlay, columns: number, he
 	const roomDown = Math.max(1, height - side("top") - side("bottom"));
 	const width = Math.min(roomAcross, Math.max(options.minWidth ?? 1, cellsOf(options.width ?? 80, columns)));
 	const maxHeight = Math.min(roomDown, cellsOf(options.maxHeight ?? height, height));
-	const lines = overlay.component.render(width).slice(0, maxHeight);
+	const lines = renderSafely(overlay.component, width).slice(0, maxHeight);
 
 	const place = (given: SizeValue, start: number, slack: number, offset: number): number => {
 		const wanted = (typeof given === "number" ? given : start + cellsOf(given, slack)) + offset;

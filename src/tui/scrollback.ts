@@ -1,4 +1,4 @@
-import type { Component } from "./component.ts";
+import { type Component, renderSafely } from "./component.ts";
 
 /** A part of the output that ends up in the terminal's scrollback. */
 export interface Block extends Component {
@@ -15,6 +15,10 @@ const KEPT_BLOCKS = 400;
 export class Scrollback {
 	#written: Block[] = [];
 	#waiting: Block[] = [];
+
+	get last(): Block | undefined {
+		return this.#waiting.at(-1) ?? this.#written.at(-1);
+	}
 
 	add(block: Block): void {
 		this.#waiting.push(block);
@@ -37,7 +41,7 @@ export class Scrollback {
 		for (let block = this.#waiting[0]; block; block = this.#waiting[0]) {
 			parts.push(block.takeFinished?.(width) ?? []);
 			if (block.live) break;
-			parts.push(block.render(width));
+			parts.push(renderSafely(block, width));
 			this.#written.push(block);
 			this.#waiting.shift();
 		}
@@ -49,7 +53,7 @@ export class Scrollback {
 	renderWaiting(width: number, maxRows: number): string[] {
 		let rows: string[] = [];
 		for (let i = this.#waiting.length - 1; i >= 0 && rows.length < maxRows; i--)
-			rows = [...(this.#waiting[i] as Block).render(width).slice(rows.length - maxRows), ...rows];
+			rows = [...renderSafely(this.#waiting[i] as Block, width).slice(rows.length - maxRows), ...rows];
 		return rows;
 	}
 }

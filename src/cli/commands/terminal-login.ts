@@ -1,7 +1,8 @@
 // Signing in from a plain terminal or a pipe. Everything that it says goes to stderr.
-import { spawn } from "node:child_process";
+
 import { createInterface } from "node:readline";
 import { Writable } from "node:stream";
+import { openBrowser } from "../../config/auth/open-browser.ts";
 import type { AuthEvent, AuthInteraction, AuthPrompt } from "../../config/auth/sign-in.ts";
 import { ConfigError } from "../../config/errors.ts";
 import { plainTextStream } from "../../tools/plain-text.ts";
@@ -9,16 +10,6 @@ import { plainTextStream } from "../../tools/plain-text.ts";
 /** Much of this text comes from a server. */
 function say(text: string): void {
 	process.stderr.write(plainTextStream()(text));
-}
-
-function openBrowser(url: string): void {
-	if (!/^https?:\/\//.test(url)) return;
-	const openers: Record<string, string[]> = { darwin: ["open"], win32: ["rundll32", "url.dll,FileProtocolHandler"] };
-	const [command = "", ...args] = openers[process.platform] ?? ["xdg-open"];
-	// The address is on the screen, so a missing opener needs no message.
-	spawn(command, [...args, url], { stdio: "ignore", detached: true })
-		.on("error", () => {})
-		.unref();
 }
 
 export function terminalLogin(method: AuthInteraction["method"]): AuthInteraction & { close(): void } {

@@ -62,7 +62,8 @@ export class ModelRuntime {
 		return runtime;
 	}
 
-	private constructor({ env = process.env, folders, offline, localServers, images }: ModelRuntimeOptions) {
+	private constructor(options: ModelRuntimeOptions) {
+		const { env = process.env, folders, offline, images } = options;
 		this.folders = folders ?? resolveFolders(undefined, env);
 		this.offline = offline || isOffline(env);
 		this.#modelsPath = join(this.folders.agentDir, "models.json");
@@ -72,7 +73,12 @@ export class ModelRuntime {
 		let servers: LocalServers | undefined;
 		this.#localServers = async () => {
 			const { LocalServers } = await import("./local-servers.ts");
-			servers ??= new LocalServers(this.#registry, this.#credentials, { offline: this.offline, localServers });
+			servers ??= new LocalServers(this.#registry, this.#credentials, {
+				offline: this.offline,
+				get localServers() {
+					return options.localServers;
+				},
+			});
 			return servers;
 		};
 		this.#chooser = new ModelChooser(this.#registry, this.#credentials, this.#localServers);

@@ -191,7 +191,7 @@ export class Editor implements EditorComponent, Focusable {
 		// For terminals in which Shift+Enter is Enter.
 		if (text[cursor - 1] === "\\") this.#buffer.replace(cursor - 1, cursor, "\n");
 		else if (!this.disableSubmit) {
-			const submitted = this.getExpandedText().trim();
+			const submitted = this.getExpandedText().trimEnd();
 			this.#buffer.reset();
 			this.#completion.close();
 			this.#edited();

@@ -8,7 +8,7 @@ export interface LoaderIndicatorOptions {
 	intervalMs?: number;
 }
 
-const FRAMES = [..."⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"];
+export const SPINNER_FRAMES = [..."⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"];
 
 /** A spinner and a message, below an empty row. It turns from the start, until `stop`. */
 export class Loader extends Text {
@@ -68,7 +68,7 @@ export class Loader extends Text {
 		const { frames } = this.#indicator;
 		const frame = frames
 			? frames[this.#tick % frames.length]
-			: this.#spinnerStyle(FRAMES[this.#tick % FRAMES.length] as string);
+			: this.#spinnerStyle(SPINNER_FRAMES[this.#tick % SPINNER_FRAMES.length] as string);
 		this.setText(`${frame ? `${frame} ` : ""}${this.#messageStyle(this.#message)}`);
 		this.#tui.requestRender();
 	}

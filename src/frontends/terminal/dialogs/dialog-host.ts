@@ -1,9 +1,7 @@
-import type { DialogOptions } from "../../../extensions/ui.ts";
+import type { DialogOptions, DisposableComponent } from "../../../extensions/ui.ts";
 import type { Component } from "../../../tui/component.ts";
 import { pastedText, typedText } from "../../../tui/keys.ts";
 import type { TUI } from "../../../tui/tui.ts";
-
-export type Disposable = Component & { dispose?(): void };
 
 export interface ShowOptions extends DialogOptions {
 	/**
@@ -29,6 +27,7 @@ export class DialogHost implements Component {
 	/** Called when a question comes up. */
 	onQuestion: (() => void) | undefined;
 	readonly #tui: TUI;
+	readonly #openTerminal: () => void;
 	#editor: Component | undefined;
 	#shown: Shown[] = [];
 	#active: Shown | undefined;
@@ -36,8 +35,9 @@ export class DialogHost implements Component {
 	#typedAt = -Infinity;
 	#interruptedTyping = false;
 
-	constructor(tui: TUI) {
+	constructor(tui: TUI, openTerminal: () => void) {
 		this.#tui = tui;
+		this.#openTerminal = openTerminal;
 		tui.addInputListener((data) => {
 			const isText = typedText(data) !== undefined || pastedText(data) !== undefined;
 			if (this.armed) {
@@ -69,7 +69,7 @@ export class DialogHost implements Component {
 
 	/** Resolves to what the component passes to `done`, or to undefined if it is cancelled from outside. */
 	show<T>(
-		create: (done: (result?: T) => void) => Disposable | Promise<Disposable>,
+		create: (done: (result?: T) => void) => DisposableComponent | Promise<DisposableComponent>,
 		{ signal, timeout, unasked = false }: ShowOptions = {},
 		mount = (component: Component, cancel: () => void): (() => void) => this.#mount({ component, unasked, cancel }),
 	): Promise<T | undefined> {
@@ -88,7 +88,7 @@ export class DialogHost implements Component {
 			const cancel = (): void => done();
 			const timer = timeout ? setTimeout(cancel, timeout) : undefined;
 			signal?.addEventListener("abort", cancel);
-			const open = (component: Disposable): void => {
+			const open = (component: DisposableComponent): void => {
 				const unmount = isDone ? undefined : mount(component, cancel);
 				close = () => {
 					unmount?.();
@@ -122,6 +122,7 @@ export class DialogHost implements Component {
 	}
 
 	#mount(shown: Shown): () => void {
+		this.#openTerminal();
 		this.#shown.push(shown);
 		this.#choose();
 		return () => {

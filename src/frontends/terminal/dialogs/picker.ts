@@ -20,7 +20,7 @@ export interface PickerKey<TItem> {
 
 export interface PickerOptions<TItem> {
 	/** Labels and descriptions must be safe to draw. A list is searched loosely; a function does its own search. */
-	items: TItem[] | ((query: string) => TItem[]);
+	items: TItem[] | ((query: string, refresh: () => void) => TItem[]);
 	/** The text that the search starts with. Without it, a short list has no search. */
 	query?: string;
 	/** The value of the item that is selected at first. */
@@ -69,21 +69,22 @@ export class Picker<TItem extends SelectItem> implements Control, Focusable {
 		const query = this.#search?.getValue() ?? "";
 		this.items = Array.isArray(items)
 			? fuzzyFilter(items, query, (item) => stripTerminalSequences(item.label))
-			: items(query);
+			: items(query, () => this.refresh());
 		this.#list = new SelectList(this.items, this.#list.maxVisible, getSelectListTheme());
 		this.#list.setSelectedIndex(this.items.findIndex((item) => item.value === value));
 		this.#tui.requestRender();
 	}
 
 	hints(): string[] {
-		const keys = {
+		const { keys } = this.#options;
+		const all = {
 			"tui.select.confirm": { hint: "choose" },
-			...this.#options.keys,
-			"tui.select.cancel": { hint: "cancel" },
+			...keys,
+			"tui.select.cancel": keys?.["tui.select.cancel"] ?? { hint: "cancel" },
 		};
 		return [
 			this.#options.status?.() || "",
-			...Object.entries(keys).map(([action, { hint }]) => (hint ? keyHint(action, hint) : "")),
+			...Object.entries(all).map(([action, { hint }]) => (hint ? keyHint(action, hint) : "")),
 		];
 	}
 

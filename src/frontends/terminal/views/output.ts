@@ -46,6 +46,8 @@ export interface Excerpt {
 	/** What a folded view shows. */
 	keep: "head" | "tail" | "explanation";
 	count?: number;
+	/** Long lines wrap also while it is folded. */
+	wraps?: boolean;
 	/** Highlight the lines as the content of this file. */
 	path?: string;
 }
@@ -54,7 +56,7 @@ export function outputRows(
 	lines: string[],
 	width: number,
 	expanded: boolean,
-	{ keep, count = 0, path }: Excerpt,
+	{ keep, count = 0, path, wraps }: Excerpt,
 ): string[] {
 	const limit = expanded ? MAX_LINES : count;
 	const explained = keep === "explanation" && !expanded;
@@ -63,7 +65,7 @@ export function outputRows(
 	);
 	const styled = path && shown.length > 0 ? highlightCode(shown.join("\n"), path) : shown.map(inColor("toolOutput"));
 	const rows = styled.flatMap((line) => {
-		if (expanded) return wrapTextWithAnsi(line, width);
+		if (expanded || wraps) return wrapTextWithAnsi(line, width);
 		if (!explained) return truncateToWidth(expandTabs(line), width, "…");
 		return wrapTextWithAnsi(truncateToWidth(line, 3 * width, "…"), width);
 	});

@@ -1,0 +1,53 @@
+// Wires the command line to the terminal.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { SettingsManager } from "../config/settings.ts";
+import type { Prompt } from "../frontends/print.ts";
+import { TerminalApp } from "../frontends/terminal/app.ts";
+import { Stage } from "../frontends/terminal/stage.ts";
+import { createModelRuntime } from "../session/services.ts";
+import type { Ending } from "./ending.ts";
+import type { Launcher } from "./launcher.ts";
+
+/** Resolves with the exit status. */
+export async function runInteractive(
+	launcher: Launcher,
+	ending: Ending,
+	prompts: () => Promise<Prompt[]>,
+): Promise<number> {
+	const { cwd, folders } = launcher;
+	const { flags } = launcher.arguments;
+	const settingsManager = SettingsManager.create(folders.agentDir);
+	const stage = new Stage(folders.agentDir, settingsManager.get(), () => void ending.exit(129));
+	ending.releaseTerminal = () => stage.close();
+
+	let sessionFile: string | undefined;
+	if (flags.resume) {
+		sessionFile = await (await import("../frontends/terminal/commands/resume.ts")).pickSession(
+			stage,
+			launcher.sessionPlace(),
+		);
+		if (!sessionFile) return 0;
+	}
+
+	// On a first run the model is settled before the question of trust. Later, an extension may be what supplies it.
+	const isSetUp = ["settings.json", "auth.json", "models.json", "extensions"].some((name) =>
+		existsSync(join(folders.agentDir, name)),
+	);
+	const isFirstRun = !isSetUp && !(flags.model ?? flags.provider ?? flags.extension);
+	if (isFirstRun) {
+		const modelRuntime = await createModelRuntime(folders, settingsManager, flags.offline);
+		if (!(await modelRuntime.defaultModel()))
+			await (await import("../frontends/terminal/commands/login.ts")).setUpModel(stage, {
+				modelRuntime,
+				settingsManager,
+			});
+	}
+
+	const runtime = await launcher.start({
+		sessionFile,
+		projectTrustContext: { cwd, mode: "tui", hasUI: true, ui: stage.dialogs },
+	});
+	const options = { theme: flags["use-theme"], verbose: flags.verbose, offerSetUp: !isFirstRun };
+	return new TerminalApp(stage, runtime, options).run(await prompts());
+}

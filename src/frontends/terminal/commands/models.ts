@@ -1,0 +1,136 @@
+import type { Model, ThinkingLevel } from "../../../ai/model.ts";
+import { ConfigError } from "../../../config/errors.ts";
+import { fullName } from "../../../config/models/match.ts";
+import { plainLine } from "../../../tui/ansi.ts";
+import type { SelectItem } from "../../../tui/components/select-list.ts";
+import { fuzzyFilter } from "../../../tui/fuzzy.ts";
+import type { App } from "../app-state.ts";
+import type { PickerKey } from "../dialogs/picker.ts";
+import { counted, shortNumber } from "../format.ts";
+
+export type ModelItem = SelectItem & { model: Model };
+
+export function modelItem(model: Model, note?: string | false): ModelItem {
+	const { contextWindow, cost, reasoning } = model;
+	const price = cost?.input + cost?.output > 0 && `$${cost.input} in, $${cost.output} out`;
+	const description = [note, `${shortNumber(contextWindow)} context`, reasoning && "thinks", price]
+		.filter(Boolean)
+		.join(" · ");
+	return { model, value: fullName(model), label: plainLine(fullName(model)), description };
+}
+
+/** A key that chooses as Enter does, and asks for the choice to be saved. */
+function savingKey<TItem>(onUse: () => void): PickerKey<TItem> {
+	return {
+		hint: "choose, and save as the default",
+		run(item, picker) {
+			if (!item) return;
+			onUse();
+			picker.done(item as TItem & SelectItem);
+		},
+	};
+}
+
+export async function chooseModel({ session, stage }: App): Promise<void> {
+	const { modelRuntime } = session.services;
+	const current = session.model && fullName(session.model);
+	const scoped = session.scopedModels.map(({ model }) => fullName(model));
+	const rank = ({ value }: ModelItem): number => (value === current ? 0 : scoped.includes(value) ? 1 : 2);
+	const discovered = modelRuntime.discoverLocal();
+	let awaited = false;
+	const items = (query: string, refresh: () => void): ModelItem[] => {
+		if (!awaited) discovered.then(refresh, stage.fail);
+		awaited = true;
+		const all = modelRuntime.getAvailable().map((model) => modelItem(model, fullName(model) === current && "in use"));
+		return fuzzyFilter(
+			all.sort((a, b) => rank(a) - rank(b)),
+			query,
+			({ label }) => label,
+		);
+	};
+	let persist = false;
+	const keys = { "app.models.save": savingKey<ModelItem>(() => (persist = true)) };
+	const chosen = await stage.ask.pick("Choose a model\nThese have a key or need none. /login adds a provider.", {
+		items,
+		query: "",
+		keys,
+	});
+	if (!chosen) return;
+	await session.setModel(chosen.model, { persist });
+	stage.notify(`The model is ${chosen.label}${persist ? ", also for new sessions" : ""}.`);
+}
+
+export async function chooseThinkingLevel({ session, stage }: App): Promise<void> {
+	if (!session.supportsThinking()) return stage.notify("This model does not think.");
+	const items = session.getAvailableThinkingLevels().map((level) => ({ value: level, label: level }));
+	let persist = false;
+	const keys = { "app.thinking.save": savingKey<SelectItem>(() => (persist = true)) };
+	const chosen = await stage.ask.pick<SelectItem>("Choose a thinking level", {
+		items,
+		selected: session.thinkingLevel,
+		keys,
+	});
+	if (!chosen) return;
+	session.setThinkingLevel(chosen.value as ThinkingLevel, { persist });
+	stage.notify(`The thinking level is ${chosen.value}${persist ? ", also for new sessions" : ""}.`);
+}
+
+/** The marks count for this run, unless they are saved. */
+export async function chooseScope({ session, stage }: App): Promise<void> {
+	const { modelRuntime, settingsManager } = session.services;
+	const available = modelRuntime.getAvailable();
+	if (available.length === 0)
+		throw new ConfigError("There is no model to choose from yet. Add a provider with /login.");
+	const before = session.scopedModels;
+	let marked = before.map(({ model }) => fullName(model));
+	const scope = () =>
+		marked.flatMap((name) => {
+			const model = available.find((each) => fullName(each) === name);
+			return before.find((each) => fullName(each.model) === name) ?? (model ? { model } : []);
+		});
+	const mark = (items: ModelItem[], on = items.some(({ value }) => !marked.includes(value))): void => {
+		const names = items.map(({ value }) => value);
+		marked = on ? [...new Set([...marked, ...names])] : marked.filter((name) => !names.includes(name));
+	};
+	const move =
+		(step: number) =>
+		(item: ModelItem | undefined): void => {
+			const from = marked.indexOf(item?.value ?? "");
+			if (from >= 0 && marked[from + step]) marked.splice(from + step, 0, ...marked.splice(from, 1));
+		};
+	const items = (query: string): ModelItem[] =>
+		fuzzyFilter(
+			available.map((model) => modelItem(model)),
+			query,
+			({ label }) => label,
+		).map((item) => {
+			const place = marked.indexOf(item.value) + 1;
+			return { ...item, label: `[${place || " "}] ${item.label}` };
+		});
+	const saved = await stage.ask.pick<ModelItem>("Mark the models to cycle through", {
+		items,
+		query: "",
+		status: () => (marked.length > 0 ? `${marked.length} marked` : "none marked: all count"),
+		keys: {
+			"tui.select.confirm": { hint: "mark", run: (item) => item && mark([item]) },
+			"app.models.enableAll": { hint: "all", run: (_, picker) => mark(picker.items, true) },
+			"app.models.clearAll": { hint: "none", run: (_, picker) => mark(picker.items, false) },
+			"app.models.toggleProvider": {
+				hint: "provider",
+				run: (item, picker) => mark(picker.items.filter(({ model }) => model.provider === item?.model.provider)),
+			},
+			"app.models.reorderUp": { hint: "earlier", run: move(-1) },
+			"app.models.reorderDown": { run: move(1) },
+			"app.models.save": { hint: "save", run: (item, picker) => picker.done(item ?? items("")[0]) },
+			"tui.select.cancel": { hint: "done", run: (_, picker) => picker.done(undefined) },
+		},
+	});
+	session.setScopedModels(scope());
+	const patterns = scope().map(
+		(each) => fullName(each.model) + ("thinkingLevel" in each && each.thinkingLevel ? `:${each.thinkingLevel}` : ""),
+	);
+	if (saved) await settingsManager.set(["enabledModels"], patterns.length > 0 ? patterns : undefined);
+	stage.notify(
+		`Cycling goes through ${marked.length > 0 ? counted(marked.length, "model") : "all models"}${saved ? ", also in later runs" : ""}.`,
+	);
+}

@@ -1,0 +1,134 @@
+import { rmSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import type { Folders } from "../../../config/folders.ts";
+import { NodeExecutionEnv } from "../../../env/node/node-env.ts";
+import type { SessionInfo } from "../../../log/storage.ts";
+import type { AgentSession } from "../../../session/agent-session.ts";
+import { listAllSessions, SessionManager } from "../../../session/session-files.ts";
+import { plainLine } from "../../../tui/ansi.ts";
+import type { SelectItem } from "../../../tui/components/select-list.ts";
+import { age, counted, shortPath } from "../format.ts";
+import type { Stage } from "../stage.ts";
+
+type Item = SelectItem & { info: SessionInfo };
+
+const TYPING_PAUSE_MS = 120;
+
+/** Finds a text anywhere in the sessions' files, while the user types. */
+class ContentSearch {
+	found = new Set<string>();
+	#query = "";
+	#running = new AbortController();
+
+	start(query: string, sessions: SessionInfo[], onFound: () => void): void {
+		if (query === this.#query) return;
+		this.#query = query;
+		this.#running.abort();
+		this.#running = new AbortController();
+		const { signal } = this.#running;
+		const found = new Set<string>();
+		this.found = found;
+		const search = async (): Promise<void> => {
+			for (const cwd of new Set(sessions.map(({ path }) => dirname(path)))) {
+				// The text stands in the file as JSON writes it.
+				const wanted = { path: ".", pattern: JSON.stringify(query).slice(1, -1), literal: true, ignoreCase: true };
+				if (!signal.aborted)
+					await new NodeExecutionEnv({ cwd }).search(wanted, ({ path }) => !!found.add(basename(path)), signal);
+			}
+			if (!signal.aborted) onFound();
+		};
+		if (query.length >= 3) setTimeout(search, TYPING_PAUSE_MS);
+	}
+}
+
+/** Resolves with the file of the session that the user chooses. */
+export async function pickSession(
+	stage: Stage,
+	{ cwd, sessionDir, folders }: { cwd: string; sessionDir: string | undefined; folders: Folders },
+	current?: AgentSession,
+): Promise<string | undefined> {
+	const view = { everywhere: false, namedOnly: false, paths: false };
+	const list = (): Promise<SessionInfo[]> =>
+		view.everywhere ? listAllSessions(folders, sessionDir) : SessionManager.list(cwd, sessionDir);
+	let sessions = await list();
+	if (sessions.length === 0) {
+		view.everywhere = true;
+		sessions = await list();
+	}
+	let content = new ContentSearch();
+	const reload = async (): Promise<void> => {
+		sessions = await list();
+		content = new ContentSearch();
+	};
+	const isCurrent = ({ path }: SessionInfo): boolean => path === current?.sessionFile;
+	const itemOf = (info: SessionInfo): Item => {
+		const facts = [
+			isCurrent(info) ? "open" : age(info.modified),
+			counted(info.messageCount, "message"),
+			view.everywhere && shortPath(info.cwd),
+		];
+		const description = plainLine(view.paths ? basename(info.path) : facts.filter(Boolean).join(" · "));
+		return { info, value: info.path, label: plainLine(info.name || info.firstMessage) || info.id, description };
+	};
+	const items = (query: string, refresh: () => void): Item[] => {
+		content.start(query.trim(), sessions, refresh);
+		const words = query.toLowerCase().split(/\s+/);
+		const shown = sessions.filter(({ name }) => name || !view.namedOnly);
+		const byTitle = shown.filter(({ name = "", firstMessage, id, cwd }) => {
+			const text = `${name} ${firstMessage} ${id} ${view.everywhere ? cwd : ""}`.toLowerCase();
+			return words.every((word) => text.includes(word));
+		});
+		return [...new Set([...byTitle, ...shown.filter(({ path }) => content.found.has(basename(path)))])].map(itemOf);
+	};
+	/** Holds the session's lock meanwhile, so one that another process has open is refused. */
+	const whileOpen = async (path: string, change: (log: SessionManager) => unknown): Promise<void> => {
+		const log = SessionManager.open(path);
+		try {
+			await change(log);
+		} finally {
+			log.close();
+		}
+	};
+	const rename = async (item: Item | undefined): Promise<void> => {
+		const name = item && (await stage.ask.input("Name this session", { value: item.info.name }));
+		if (!item || name === undefined) return;
+		if (isCurrent(item.info)) current?.setSessionName(name);
+		else await whileOpen(item.value, (log) => log.appendSessionInfo(name));
+		await reload();
+	};
+	const remove = async (item: Item | undefined): Promise<void> => {
+		if (item && isCurrent(item.info))
+			throw new Error("This session is open. Start another with /new, and delete it from there.");
+		if (
+			!item ||
+			(await stage.ask.select(`Delete this session for good?\n${item.label}`, ["Keep it", "Delete it"])) !== "Delete it"
+		)
+			return;
+		await whileOpen(item.value, () => rmSync(item.value));
+		await reload();
+	};
+	const chosen = await stage.ask.pick<Item>("Go on with a session", {
+		items,
+		query: "",
+		selected: sessions.find((info) => !isCurrent(info))?.path,
+		status: () => `${view.everywhere ? "all folders" : "this folder"}${view.namedOnly ? ", named" : ""}`,
+		keys: {
+			"app.session.toggleScope": {
+				hint: "folders",
+				run() {
+					view.everywhere = !view.everywhere;
+					return reload();
+				},
+			},
+			"app.session.toggleNamedFilter": {
+				hint: "named",
+				run: () => Object.assign(view, { namedOnly: !view.namedOnly }),
+			},
+			"app.session.togglePath": { run: () => Object.assign(view, { paths: !view.paths }) },
+			"app.session.rename": { hint: "rename", run: rename },
+			"app.session.delete": { hint: "delete", run: remove },
+		},
+	});
+	content.start("", [], () => {});
+	return chosen?.value;
+}

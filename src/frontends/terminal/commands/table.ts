@@ -1,0 +1,82 @@
+// The slash commands that need the terminal, and pickers for common ones that are given no argument.
+import { ConfigError } from "../../../config/errors.ts";
+import type { CommandDefinition } from "../../../extensions/api.ts";
+import { builtinCommands } from "../../../session/commands/table.ts";
+import { runCommand } from "../../commands.ts";
+import type { App } from "../app-state.ts";
+
+const models = () => import("./models.ts");
+const login = () => import("./login.ts");
+const tree = () => import("./tree.ts");
+const settings = () => import("./settings.ts");
+
+async function resume({ stage, session, runtime }: App): Promise<void> {
+	const { cwd, folders } = session.services;
+	const place = { cwd, folders, sessionDir: session.sessionManager.getSessionDir() };
+	const sessionPath = await (await import("./resume.ts")).pickSession(stage, place, session);
+	if (sessionPath) await runCommand(runtime, { type: "switch_session", sessionPath });
+}
+
+/** For a session that has just been opened. */
+export async function offerToGoOn({ session, stage, runtime }: App): Promise<void> {
+	if (!session.isIdle || !session.canResume()) return;
+	const last = session.messages.at(-1);
+	if (last?.role === "assistant" && (last.stopReason === "aborted" || last.stopReason === "error"))
+		return stage.notify("The last run did not finish. /continue goes on with it.");
+	const text = "This session was cut off in the middle of a run.\nNo tool call that has finished will run again.";
+	const answer = await stage.dialogs.select(text, ["Go on with it", "Not now"]);
+	if (answer === "Go on with it") await runCommand(runtime, { type: "resume" });
+	else stage.notify("/continue goes on with it later.");
+}
+
+export function terminalCommands(app: App): Record<string, CommandDefinition> {
+	const { stage, runtime } = app;
+	const common = builtinCommands(runtime, stage.dialogs);
+	const withPicker = (name: string, pick: () => Promise<unknown>): CommandDefinition => ({
+		...common[name],
+		handler: (args, ctx) => (args ? common[name]?.handler(args, ctx) : pick()),
+	});
+	return {
+		model: withPicker("model", async () => (await models()).chooseModel(app)),
+		thinking: withPicker("thinking", async () => (await models()).chooseThinkingLevel(app)),
+		resume: withPicker("resume", () => resume(app)),
+		fork: withPicker("fork", async () => (await tree()).forkSession(app)),
+		tree: { description: "Go to another point of this session", handler: async () => (await tree()).navigateTree(app) },
+		continue: {
+			description: "Go on with a run that was stopped or cut off",
+			async handler() {
+				if (!app.session.isIdle || !(await runCommand(runtime, { type: "resume" })).resumed)
+					stage.notify("There is no run to go on with.");
+			},
+		},
+		copy: {
+			description: "Copy the last reply",
+			async handler() {
+				const { text } = await runCommand(runtime, { type: "get_last_assistant_text" });
+				if (!text) throw new ConfigError("There is no reply to copy yet.");
+				stage.notify(await (await import("../input/clipboard.ts")).copyText(text, stage.tui.terminal));
+			},
+		},
+		"scoped-models": {
+			description: "Choose the models to cycle through",
+			handler: async () => (await models()).chooseScope(app),
+		},
+		settings: { description: "Change settings", handler: async () => (await settings()).changeSettings(app) },
+		login: {
+			description: "Save a key, sign in, or use a local server",
+			argumentHint: "[provider]",
+			getArgumentCompletions: (prefix) =>
+				runtime.services.modelRuntime
+					.getProviderIds()
+					.flatMap((id) => (id.startsWith(prefix) ? [{ value: id, label: id }] : [])),
+			handler: async (provider) => (await login()).logIn(app, provider),
+		},
+		logout: {
+			description: "Forget a saved key or sign-in",
+			argumentHint: "[provider]",
+			handler: async (provider) => (await login()).logOut(app, provider),
+		},
+		hotkeys: { description: "List the keys", handler: async () => (await settings()).listKeys(app) },
+		quit: { description: "Leave Reins", handler: () => app.quit() },
+	};
+}

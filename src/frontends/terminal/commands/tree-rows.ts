@@ -1,0 +1,102 @@
+// A session's entries as the rows of a tree. It goes down the page, and to the right only where it forks.
+import { textOf, toolCallsOf } from "../../../ai/messages.ts";
+import { messageIn, type SessionEntry } from "../../../log/entries.ts";
+import type { SessionManager } from "../../../log/session-manager.ts";
+import { plainLine } from "../../../tui/ansi.ts";
+import { splitAttachments } from "../input/mentions.ts";
+
+export const FILTERS = ["default", "no-tools", "user-only", "labeled-only", "all"] as const;
+export type TreeFilter = (typeof FILTERS)[number];
+
+export interface TreeRow {
+	id: string;
+	kind: "you" | "model" | "tool" | "note" | "other";
+	text: string;
+	label: string | undefined;
+	/** The lines that tie it to its parent. */
+	prefix: string;
+	startsBranch: boolean;
+	/** It is on the way from the root to where the session is now. */
+	onPath: boolean;
+}
+
+const MAX_PREFIX = 20;
+
+function describe(entry: SessionEntry, calls: Map<string, string>): [TreeRow["kind"], string] {
+	const message = messageIn(entry);
+	switch (message?.role) {
+		case "user":
+			return ["you", splitAttachments(textOf(message.content)).typed];
+		case "assistant": {
+			for (const { id, name, arguments: args } of toolCallsOf(message))
+				calls.set(id, `${name} ${args?.command ?? args?.pattern ?? args?.path ?? ""}`);
+			const text = textOf(message.content).trim() || message.errorMessage;
+			return text ? ["model", text] : ["other", "tool calls"];
+		}
+		case "toolResult":
+			return ["tool", calls.get(message.toolCallId) ?? message.toolName];
+		case "bashExecution":
+			return ["tool", `$ ${message.command}`];
+		case "custom":
+			return [message.display ? "note" : "other", `${message.customType}: ${textOf(message.content)}`];
+		case "branchSummary":
+		case "compactionSummary":
+			return ["note", `${message.role === "branchSummary" ? "branch summary" : "compaction"}: ${message.summary}`];
+		default:
+			return ["other", entry.type === "custom" ? entry.customType : entry.type.replaceAll("_", " ")];
+	}
+}
+
+function passes(filter: TreeFilter, kind: TreeRow["kind"], label: string | undefined): boolean {
+	if (filter === "labeled-only") return label !== undefined;
+	if (filter === "user-only") return kind === "you";
+	return filter === "all" || label !== undefined || (kind !== "other" && (kind !== "tool" || filter === "default"));
+}
+
+/** Uses no recursion: a session may be 150,000 entries deep. */
+export function treeRows(log: SessionManager, filter: TreeFilter, query: string): TreeRow[] {
+	const words = query.toLowerCase().match(/\S+/g) ?? [];
+	const path = new Set(log.getBranch().map(({ id }) => id));
+	const calls = new Map<string, string>();
+	/** For each entry, itself if it shows, else its nearest ancestor that does. */
+	const shownAs = new Map<string | null, string | null>();
+	const children = new Map<string | null, TreeRow[]>();
+	for (const entry of log.getEntries()) {
+		const { id } = entry;
+		const [kind, whole] = describe(entry, calls);
+		const label = log.getLabel(id);
+		const parent = shownAs.get(entry.parentId) ?? null;
+		const shows =
+			passes(filter, kind, label) && words.every((word) => `${label ?? ""} ${whole}`.toLowerCase().includes(word));
+		shownAs.set(id, shows ? id : parent);
+		if (!shows) continue;
+		const siblings = children.get(parent) ?? [];
+		siblings.push({
+			id,
+			kind,
+			label,
+			text: plainLine(whole.slice(0, 300)),
+			prefix: "",
+			startsBranch: false,
+			onPath: path.has(id),
+		});
+		children.set(parent, siblings);
+	}
+
+	const rows: TreeRow[] = [];
+	const stack: { row: TreeRow; below: string }[] = [];
+	const descend = (parent: string | null, indent: string): void => {
+		for (const [fromEnd, row] of (children.get(parent) ?? []).toReversed().entries()) {
+			row.startsBranch = children.get(parent)?.length !== 1;
+			const [own, below] = !row.startsBranch ? ["", ""] : fromEnd === 0 ? ["└ ", "  "] : ["├ ", "│ "];
+			row.prefix = (indent + own).slice(-MAX_PREFIX);
+			stack.push({ row, below: (indent + below).slice(-MAX_PREFIX) });
+		}
+	};
+	descend(null, "");
+	for (let next = stack.pop(); next; next = stack.pop()) {
+		rows.push(next.row);
+		descend(next.row.id, next.below);
+	}
+	return rows;
+}

@@ -1,0 +1,127 @@
+import { ConfigError } from "../../../config/errors.ts";
+import type { ThemeColor } from "../../../extensions/theme.ts";
+import type { NavigateOptions } from "../../../harness/navigation.ts";
+import { messageIn } from "../../../log/entries.ts";
+import { plainLine } from "../../../tui/ansi.ts";
+import type { SelectItem } from "../../../tui/components/select-list.ts";
+import { runCommand } from "../../commands.ts";
+import type { App } from "../app-state.ts";
+import type { PickerKey } from "../dialogs/picker.ts";
+import { splitAttachments } from "../input/mentions.ts";
+import { accent, dim, theme } from "../theme/theme.ts";
+import { FILTERS, type TreeFilter, type TreeRow, treeRows } from "./tree-rows.ts";
+
+type Item = SelectItem & { row: TreeRow };
+
+const COLORS: Record<TreeRow["kind"], ThemeColor> = {
+	you: "accent",
+	model: "success",
+	tool: "muted",
+	note: "customMessageLabel",
+	other: "dim",
+};
+const WAYS_TO_LEAVE = ["Leave it without a summary", "Summarise it", "Summarise it, with my instructions"];
+
+function itemOf(row: TreeRow): Item {
+	const { id, kind, text, prefix, onPath, label } = row;
+	const said =
+		kind === "you" || kind === "model" ? `${theme.fg(COLORS[kind], `${kind}:`)} ${text}` : theme.fg(COLORS[kind], text);
+	const tag = label ? theme.fg("warning", `[${plainLine(label)}] `) : "";
+	return { row, value: id, label: `${dim(prefix)}${onPath ? accent("•") : dim("·")} ${tag}${said}` };
+}
+
+async function pickEntry({ session, stage }: App): Promise<string | undefined> {
+	const log = session.sessionManager;
+	let filter: TreeFilter = session.services.settingsManager.get().treeFilterMode ?? "default";
+	let cached: { key: string; items: Item[] } | undefined;
+	const items = (query: string): Item[] => {
+		const key = `${filter} ${log.getLeafId()} ${query}`;
+		if (cached?.key !== key) cached = { key, items: treeRows(log, filter, query).map(itemOf) };
+		return cached.items;
+	};
+	const toggle = (wanted: TreeFilter): PickerKey<Item> => ({
+		run: () => (filter = filter === wanted ? "default" : wanted),
+	});
+	const cycle = (step: number) => () =>
+		(filter = FILTERS.at((FILTERS.indexOf(filter) + step) % FILTERS.length) as TreeFilter);
+	const jump =
+		(step: number): PickerKey<Item>["run"] =>
+		(item, picker) => {
+			const at = picker.items.findIndex(({ value }) => value === item?.value);
+			const onward = step > 0 ? picker.items.slice(at + 1) : picker.items.slice(0, at).reverse();
+			picker.refresh((onward.find(({ row }) => row.startsBranch) ?? onward.at(-1))?.value);
+		};
+	const editLabel = async (item: Item | undefined): Promise<void> => {
+		const label =
+			item && (await stage.ask.input("Label this entry\nAn empty label takes it off.", { value: item.row.label }));
+		if (item && label !== undefined) log.appendLabelChange(item.value, label.trim() || undefined);
+	};
+	const chosen = await stage.ask.pick<Item>("Go to a point of this session", {
+		items,
+		query: "",
+		selected: items("").findLast(({ row }) => row.onPath)?.value,
+		status: () => `filter: ${filter}`,
+		keys: {
+			"app.tree.editLabel": { hint: "label", run: editLabel },
+			"app.tree.filter.cycleForward": { hint: "filter", run: cycle(1) },
+			"app.tree.filter.cycleBackward": { run: cycle(-1) },
+			"app.tree.filter.default": toggle("default"),
+			"app.tree.filter.noTools": toggle("no-tools"),
+			"app.tree.filter.userOnly": toggle("user-only"),
+			"app.tree.filter.labeledOnly": toggle("labeled-only"),
+			"app.tree.filter.all": toggle("all"),
+			"app.tree.foldOrUp": { run: jump(-1) },
+			"app.tree.unfoldOrDown": { hint: "next branch", run: jump(1) },
+		},
+	});
+	return chosen?.value;
+}
+
+async function askHowToLeave({
+	session,
+	stage,
+}: App): Promise<Pick<NavigateOptions, "summarize" | "customInstructions"> | undefined> {
+	if (session.services.settingsManager.get().branchSummary?.skipPrompt) return {};
+	const text =
+		"What should the model keep of the branch that you leave?\nThe branch itself stays in the tree either way.";
+	const way = WAYS_TO_LEAVE.indexOf((await stage.ask.select(text, WAYS_TO_LEAVE)) ?? "");
+	if (way < 2) return way < 0 ? undefined : { summarize: way === 1 };
+	const customInstructions = await stage.ask.editor("What should the summary keep?");
+	return customInstructions === undefined ? undefined : { summarize: true, customInstructions };
+}
+
+export async function navigateTree(app: App): Promise<void> {
+	const { session, stage, runtime, activity, editor } = app;
+	const log = session.sessionManager;
+	if (!log.getEntries().some(messageIn)) throw new ConfigError("This session has no messages yet.");
+	const targetId = await pickEntry(app);
+	if (!targetId) return;
+	const last = log.getBranch().findLast(messageIn);
+	if (last?.id === targetId && messageIn(last)?.role !== "user")
+		return stage.notify("The session is at that point already.");
+	const options = await askHowToLeave(app);
+	if (!options) return;
+	await runCommand(runtime, { type: "abort" });
+	activity.setTask(options.summarize ? "Summarising the branch" : undefined);
+	const moving = runCommand<"navigate_tree">(runtime, { type: "navigate_tree", targetId, ...options });
+	const { cancelled, editorText } = await moving.finally(() => activity.setTask(undefined));
+	if (cancelled) stage.notify("The session stays where it was.");
+	else if (editorText) editor.restore(splitAttachments(editorText).typed);
+}
+
+export async function forkSession({ session, stage, runtime, editor }: App): Promise<void> {
+	const items = session
+		.getUserMessagesForForking()
+		.map(({ entryId, text }) => ({ value: entryId, label: plainLine(splitAttachments(text).typed.slice(0, 300)) }));
+	if (items.length === 0) throw new ConfigError("There is no prompt to fork from yet.");
+	const chosen = await stage.ask.pick("Start a new session from before which prompt?", {
+		items,
+		selected: items.at(-1)?.value,
+		wholeLabel: true,
+	});
+	if (!chosen) return;
+	const { text, cancelled } = await runCommand(runtime, { type: "fork", entryId: chosen.value });
+	if (cancelled) return;
+	stage.notify("This is a new session. The one before is in /resume.");
+	editor.restore(splitAttachments(text ?? "").typed);
+}

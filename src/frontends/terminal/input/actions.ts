@@ -1,0 +1,107 @@
+// What each of the application's keys does.
+import { fullName } from "../../../config/models/match.ts";
+import { plainLine } from "../../../tui/ansi.ts";
+import type { Keybinding } from "../../../tui/keybindings.ts";
+import { runCommand } from "../../commands.ts";
+import type { App } from "../app-state.ts";
+import { keyText } from "../keybindings.ts";
+import { look } from "../views/view.ts";
+import { editExternally } from "./external-editor.ts";
+import { mentionOf } from "./mentions.ts";
+import type { Sender } from "./send.ts";
+
+/** Returns a function that says whether it was last called less than `ms` ago. */
+function secondPress(ms: number): () => boolean {
+	let last = -Infinity;
+	return () => {
+		const isSecond = performance.now() - last < ms;
+		last = isSecond ? -Infinity : performance.now();
+		return isSecond;
+	};
+}
+
+async function searchHistory({ stage, editor }: App): Promise<void> {
+	const newestFirst = [...new Set(editor.history.entries.toReversed())];
+	const all = newestFirst.map((value) => ({
+		value,
+		label: plainLine(value.slice(0, 300)),
+		lower: value.toLowerCase(),
+	}));
+	const items = (query: string): typeof all => {
+		const words = query.toLowerCase().split(/\s+/);
+		return all.filter(({ lower }) => words.every((word) => lower.includes(word)));
+	};
+	const query = editor.text.length < 100 ? editor.text : "";
+	const keys = {
+		"app.history.search": {
+			run: (_: unknown, picker: { handleInput(data: string): void }) => picker.handleInput("\x1b[B"),
+		},
+	};
+	const chosen = await stage.ask.pick("Earlier inputs", { items, query, keys, wholeLabel: true });
+	if (chosen) editor.text = chosen.value;
+}
+
+export function actionsOf(app: App, sender: Sender): Record<Keybinding, () => unknown> {
+	const { stage, activity, runtime } = app;
+	const [isSecondEscape, isSecondClear] = [secondPress(600), secondPress(1500)];
+	const command = (line: string) => (): Promise<void> => sender.send(line);
+	const cycleModel = (direction: "forward" | "backward") => async (): Promise<void> => {
+		const next = await app.session.cycleModel(direction);
+		activity.flash(next ? `The model is ${fullName(next.model)}.` : "There is no other model to change to.");
+	};
+	return {
+		async "app.interrupt"() {
+			const { doubleEscapeAction = "tree" } = runtime.services.settingsManager.get();
+			if (sender.isBusy) await sender.stop();
+			else if (!app.editor.text && isSecondEscape() && doubleEscapeAction !== "none")
+				await sender.send(`/${doubleEscapeAction}`);
+		},
+		async "app.clear"() {
+			if (app.editor.text) app.editor.text = "";
+			else if (isSecondClear()) app.quit();
+			else if (sender.isBusy) await sender.stop();
+			else activity.flash(`Press ${keyText("app.clear")} again to quit.`);
+		},
+		"app.exit": () => app.quit(),
+		"app.suspend": () => process.kill(0, "SIGTSTP"),
+		"app.message.followUp"() {
+			const text = app.editor.text.trimEnd();
+			if (!text) return;
+			app.editor.text = "";
+			app.editor.remember(text);
+			void sender.send(text, "followUp");
+		},
+		"app.message.dequeue": () => sender.takeQueueBack(),
+		"app.message.copy": command("/copy"),
+		"app.history.search": () => searchHistory(app),
+		"app.editor.external": () =>
+			editExternally(stage.tui, app.editor.component, runtime.services.settingsManager.get().externalEditor),
+		async "app.clipboard.pasteImage"() {
+			const content = await (await import("./clipboard.ts")).readClipboard();
+			app.editor.paste(
+				"text" in content ? content.text : `${/\S$/.test(app.editor.text) ? " " : ""}${mentionOf(content.imagePath)} `,
+			);
+		},
+		"app.tools.expand"() {
+			look.expanded = !look.expanded;
+			app.redraw();
+			activity.flash(`Tool output is ${look.expanded ? "unfolded" : "folded"}.`);
+		},
+		async "app.thinking.toggle"() {
+			const saved = runtime.services.settingsManager.set(["hideThinkingBlock"], !look.foldThinking);
+			look.foldThinking = !look.foldThinking;
+			app.redraw();
+			activity.flash(`Thinking is ${look.foldThinking ? "folded" : "unfolded"}.`);
+			await saved;
+		},
+		async "app.thinking.cycle"() {
+			if (!(await runCommand(runtime, { type: "cycle_thinking_level" }))) activity.flash("This model does not think.");
+		},
+		"app.model.select": command("/model"),
+		"app.model.cycleForward": cycleModel("forward"),
+		"app.model.cycleBackward": cycleModel("backward"),
+		...Object.fromEntries(
+			["new", "tree", "fork", "resume"].map((name) => [`app.session.${name}`, command(`/${name}`)]),
+		),
+	};
+}

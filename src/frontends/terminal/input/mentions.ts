@@ -1,0 +1,66 @@
+// `@file` in a prompt.
+import { messageOf } from "../../../ai/failure.ts";
+import type { ImageContent } from "../../../ai/messages.ts";
+import type { FileSystem } from "../../../env/env.ts";
+import { attachFile } from "../../../session/attachments.ts";
+import type { AgentSessionServices } from "../../../session/services.ts";
+
+const MENTION = /(?<=^|[\s(])@(?:"([^"\n]+)"|([^\s"]+))/g;
+const ATTACHMENT = /(?:^|\n\n)<file name=("(?:[^"\\\n]|\\.)*")>(\n.*?\n)??<\/file>(?=\n\n|$)/gs;
+const MAX_MENTIONS = 50;
+/** A larger file would fill much of the context. Its name alone lets the model read the parts that it needs. */
+const MAX_TEXT_LENGTH = 256 * 1024;
+
+export function mentionOf(path: string): string {
+	return /\s/.test(path) ? `@"${path}"` : `@${path}`;
+}
+
+/** A sentence may go on right behind the name. */
+async function fileNamed(files: FileSystem, written: string): Promise<string | undefined> {
+	for (const path of new Set([written, written.replace(/(?::\d+(?:-\d+)?)?[.,;:!?)]*$/, "")])) {
+		const info = path ? await files.fileInfo(path) : undefined;
+		if (info?.ok && info.value.kind === "file") return path;
+	}
+	return undefined;
+}
+
+/** The text, with each file that it mentions behind it. A mention of anything else is only text. */
+export async function attachMentions(
+	text: string,
+	{ env, settingsManager }: AgentSessionServices,
+	local: FileSystem,
+	warn: (message: string) => void,
+): Promise<{ text: string; images: ImageContent[] }> {
+	const parts = new Map<string, ImageContent | undefined>();
+	const written = new Set(Array.from(text.matchAll(MENTION), ([, quoted, bare]) => (quoted ?? bare) as string));
+	for (const name of [...written].slice(0, MAX_MENTIONS)) {
+		// With --ssh, an image that was pasted is still on this machine.
+		const files =
+			/\.(png|jpe?g|gif|webp)$/i.test(name) && (await fileNamed(local, name)) && !(await fileNamed(env, name))
+				? local
+				: env;
+		const path = await fileNamed(files, name);
+		if (!path) continue;
+		try {
+			const file = await attachFile(files, path, settingsManager.get().limits?.inputMiB);
+			if (file.text.length <= MAX_TEXT_LENGTH) parts.set(file.text, file.image);
+			else warn(`${path} is over 256 KiB, so the model gets only its name.`);
+		} catch (error) {
+			warn(`${messageOf(error)} The model gets only its name.`);
+		}
+	}
+	return {
+		text: [text, ...parts.keys()].join("\n\n"),
+		images: [...parts.values()].filter((image) => image !== undefined),
+	};
+}
+
+/** Takes a prompt apart again. */
+export function splitAttachments(text: string): { typed: string; files: { path: string; lines: number }[] } {
+	const files: { path: string; lines: number }[] = [];
+	const typed = text.replace(ATTACHMENT, (_, name: string, content = "") => {
+		files.push({ path: name.slice(1, -1).replace(/\\(.)/g, "$1"), lines: Math.max(0, content.split("\n").length - 2) });
+		return "";
+	});
+	return { typed: typed.replace(/^\n+/, ""), files };
+}

@@ -1,0 +1,39 @@
+import { basename } from "node:path";
+import { VERSION } from "../../../config/version.ts";
+import type { AgentSessionServices } from "../../../session/services.ts";
+import { plainLine } from "../../../tui/ansi.ts";
+import { wrapTextWithAnsi } from "../../../tui/wrap.ts";
+import { counted, dottedRows, shortPath } from "../format.ts";
+import { rawKeyHint } from "../keybindings.ts";
+import { accent, dim, theme } from "../theme/theme.ts";
+import { padded } from "./view.ts";
+
+/** The name, the first things to know, and what was loaded: in numbers or, if `verbose`, by name. */
+export function headerRows({ resourceLoader, cwd }: AgentSessionServices, verbose: boolean, width: number): string[] {
+	const { contextFiles, skills, promptTemplates, extensions } = resourceLoader;
+	const lists = {
+		extension: extensions.extensions
+			.filter(({ isBuiltin }) => !isBuiltin)
+			.map(({ path }) => basename(path.replace(/.index\.\w+$/, ""))),
+		skill: skills.map(({ name }) => name),
+		prompt: promptTemplates.map(({ name }) => name),
+	};
+	const loaded = [
+		...contextFiles.map(({ path }) => shortPath(path, cwd)),
+		...Object.entries(lists).map(
+			([noun, names]) => names.length > 0 && counted(names.length, noun) + (verbose ? ` (${names.join(", ")})` : ""),
+		),
+	].filter(Boolean);
+	const hints = [
+		rawKeyHint("/", "commands"),
+		rawKeyHint("@", "files"),
+		rawKeyHint("!", "shell"),
+		rawKeyHint("/hotkeys", "keys"),
+	];
+	return padded(width, (inner) => [
+		"",
+		`${accent(theme.bold("Reins"))} ${dim(VERSION)}`,
+		...dottedRows(hints, inner),
+		...(loaded.length > 0 ? wrapTextWithAnsi(dim(plainLine(`Using ${loaded.join(", ")}`)), inner) : []),
+	]);
+}

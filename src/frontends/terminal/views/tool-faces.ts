@@ -1,0 +1,110 @@
+// What each tool shows of its call and its result.
+import { plainLine } from "../../../tui/ansi.ts";
+import { counted, shortPath, withVisibleControls } from "../format.ts";
+import { changeCounts, countChanges, diffRows } from "./diff.ts";
+import { clipped, linesOf, MAX_LINES, moreLines, outputRows } from "./output.ts";
+
+export interface ToolState {
+	/** Unchecked, and unfinished while they stream. */
+	args: Record<string, unknown>;
+	/** The text of the result so far. */
+	output: string;
+	details: unknown;
+	done: boolean;
+	expanded: boolean;
+	cwd: string;
+}
+
+export interface Face {
+	/** Stands behind the tool's name. */
+	subject: string;
+	/** Stands behind that, if the call has not failed. */
+	outcome?: string;
+	body(width: number): string[];
+	/** The file whose grammar the body needs. */
+	highlights?: string;
+}
+
+const FOLDED_DIFF_LINES = 40;
+const textIn = (value: unknown): string =>
+	typeof value === "string" || typeof value === "number" ? String(value) : "";
+const pathIn = ({ args, cwd }: ToolState): string => plainLine(shortPath(clipped(textIn(args.path)), cwd));
+/** A tool's notes to the model stand in brackets at the end. */
+const withoutNotes = (output: string): string => output.replace(/(?:(?:^|\n+)\[[A-Z][^\n]*\.\])+$/, "");
+
+export function diffIn(details: unknown): string {
+	return textIn((details as { diff?: unknown } | undefined)?.diff);
+}
+
+/** A result that shows only when it is unfolded. */
+function listing(state: ToolState, subject: string, path?: string): Face {
+	const lines = linesOf(withoutNotes(state.output));
+	return {
+		subject,
+		outcome: state.done && lines.length > 1 ? counted(lines.length, "line") : undefined,
+		body: (width) =>
+			state.expanded || (!path && lines.length <= 1)
+				? outputRows(linesOf(state.output), width, true, { keep: "head", path })
+				: [],
+		highlights: state.expanded ? path : undefined,
+	};
+}
+
+function search(state: ToolState): Face {
+	const where = [pathIn(state), plainLine(textIn(state.args.glob))].filter(Boolean).join(" ");
+	return listing(state, `${plainLine(clipped(textIn(state.args.pattern)))}${where && ` in ${where}`}`);
+}
+
+const FACES: Record<string, (state: ToolState) => Face> = {
+	bash: ({ args, output, done, expanded }) => ({
+		subject: withVisibleControls(textIn(args.command).slice(0, 20_000)).trim(),
+		body: (width) => outputRows(linesOf(output), width, expanded, { keep: "tail", count: done ? 4 : 8 }),
+	}),
+	read(state) {
+		const [offset, limit] = [Number(state.args.offset) || 1, Number(state.args.limit)];
+		const range = limit ? `:${offset}-${offset + limit - 1}` : offset > 1 ? `:${offset}-` : "";
+		return listing(state, pathIn(state) + range, pathIn(state));
+	},
+	write(state) {
+		const [path, content] = [pathIn(state), textIn(state.args.content)];
+		// While the content streams only its end is read, so that a frame does not cost more as it grows.
+		const lines = linesOf(state.done ? content : content.slice(-2000));
+		return {
+			subject: path,
+			outcome: state.done ? counted(lines.length, "line") : undefined,
+			body: (width) =>
+				state.done
+					? outputRows(lines, width, state.expanded, { keep: "head", count: 6, path })
+					: outputRows(lines.slice(-6), width, false, { keep: "head", count: 6, path }),
+			highlights: path,
+		};
+	},
+	edit(state) {
+		const diff = diffIn(state.details);
+		const lines = linesOf(diff);
+		const shown = lines.slice(0, state.expanded ? MAX_LINES : FOLDED_DIFF_LINES).map(clipped);
+		return {
+			subject: pathIn(state),
+			outcome: changeCounts(countChanges(diff)),
+			body: (width) => [...diffRows(shown, width), ...moreLines(lines.length - shown.length, state.expanded)],
+		};
+	},
+	grep: search,
+	find: search,
+	ls: (state) => listing(state, pathIn(state) || "."),
+};
+
+function anyTool({ args, output, done, expanded }: ToolState): Face {
+	const values = Object.entries(args).map(([name, value]) => {
+		const shown = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+		return `${name}: ${expanded ? clipped(shown) : shown.slice(0, 200).replace(/\s+/g, " ")}`;
+	});
+	return {
+		subject: withVisibleControls(values.join(expanded ? "\n" : ", ")),
+		body: (width) => outputRows(linesOf(output), width, expanded, { keep: done ? "head" : "tail", count: 4 }),
+	};
+}
+
+export function faceOf(name: string, state: ToolState): Face {
+	return (Object.hasOwn(FACES, name) ? (FACES[name] as typeof anyTool) : anyTool)(state);
+}

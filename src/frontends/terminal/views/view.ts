@@ -1,0 +1,76 @@
+import type { RenderOptions } from "../../../extensions/ui.ts";
+import { plainText } from "../../../tui/ansi.ts";
+import { frame, innerWidth } from "../../../tui/components/text.ts";
+import type { Block } from "../../../tui/scrollback.ts";
+import { wrapTextWithAnsi } from "../../../tui/wrap.ts";
+import { keyHint, keyText } from "../keybindings.ts";
+import { muted, theme } from "../theme/theme.ts";
+
+/** How the user wants the transcript to look. A change shows in what is drawn next, and in a replay. */
+export const look = {
+	expanded: false,
+	foldThinking: false,
+	thinkingLabel: undefined as string | undefined,
+	pad: 1,
+	imageWidthCells: undefined as number | undefined,
+};
+
+export function renderOptions(): RenderOptions {
+	return { expanded: look.expanded, outputPad: look.pad, keyText, keyHint };
+}
+
+/** Draws within the transcript's margins. */
+export function padded(width: number, draw: (width: number) => readonly string[]): string[] {
+	return frame(draw(innerWidth(width, look.pad)), width, look.pad, 0);
+}
+
+/** A block of the transcript that is drawn by a function, below an empty row. */
+export class View implements Block {
+	readonly #draw: (width: number) => readonly string[];
+	#drawn: { width: number; rows: string[] } | undefined;
+
+	constructor(draw: (width: number) => readonly string[]) {
+		this.#draw = draw;
+	}
+
+	invalidate(): void {
+		this.#drawn = undefined;
+	}
+
+	render(width: number): string[] {
+		if (this.#drawn?.width !== width) {
+			const rows = this.#draw(width);
+			this.#drawn = { width, rows: rows.length > 0 ? ["", ...rows] : [] };
+		}
+		return this.#drawn.rows;
+	}
+}
+
+/** In a line of two columns, the second wraps within itself if it has the room, and otherwise goes below the first. */
+export function wrapColumns(line: string, width: number): string[] {
+	const rows = wrapTextWithAnsi(line, width);
+	const [first] = line.match(/^ *\S[^\x1b]{0,40}? {2,}(?=\S)/) ?? [];
+	if (rows.length === 1 || !first) return rows;
+	const indent = width - first.length >= 30 ? first.length : 4;
+	const rest = wrapTextWithAnsi(line.slice(first.length), width - indent).map((row) => " ".repeat(indent) + row);
+	return indent === first.length
+		? [first + rest[0]?.slice(indent), ...rest.slice(1)]
+		: [...wrapTextWithAnsi(first.trimEnd(), width), ...rest];
+}
+
+const LABELS = { info: "", warning: "Warning: ", error: "Error: " };
+const MAX_NOTICE_LENGTH = 100_000;
+
+/** A notice may come from a server or a file, so it keeps its text and no sequence. */
+export function noticeView(message: string, type: keyof typeof LABELS): View {
+	const text = (LABELS[type] ?? "") + plainText(message.slice(0, MAX_NOTICE_LENGTH));
+	const style = (row: string): string => (LABELS[type] ? theme.fg(type as "warning" | "error", row) : muted(row));
+	return new View((width) =>
+		padded(width, (inner) =>
+			text
+				.split("\n")
+				.flatMap((line) => wrapColumns(line, inner))
+				.map(style),
+		),
+	);
+}
