@@ -10,7 +10,7 @@ import type { InputSource } from "../extensions/events.ts";
 import { AgentHarnessError } from "../harness/errors.ts";
 import type { SessionCore } from "./core.ts";
 import { customMessage } from "./extension-bridge.ts";
-import { expandSlashLine, findCommand, parseSlashLine } from "./slash.ts";
+import { expandSlashLine, findCommand, parseSlashLine, type SlashLine } from "./slash.ts";
 import { needsSnapshot, snapshotWorkspace } from "./workspace.ts";
 
 export type Disposition = "started" | "queued" | "handled";
@@ -62,7 +62,10 @@ export class InputPipeline {
 			answered = true;
 		};
 		try {
-			if (options.expandPromptTemplates !== false && (await this.#runCommand(text))) return answer("handled");
+			const { signal } = this.#waiting;
+			const line = options.expandPromptTemplates !== false && parseSlashLine(text);
+			if (line && (await this.#runCommand(line))) return answer("handled");
+			signal.throwIfAborted();
 			await this.#inOrder(async (passage) => {
 				const message = await this.#prepare(text, options, passage);
 				if (!message) return answer("handled");
@@ -155,9 +158,7 @@ export class InputPipeline {
 	}
 
 	/** An extension's failure is reported as that. A frontend's own command fails its caller. */
-	async #runCommand(text: string): Promise<boolean> {
-		const line = parseSlashLine(text);
-		if (!line) return false;
+	async #runCommand(line: SlashLine): Promise<boolean> {
 		await this.#host.started();
 		const command = findCommand(this.#core, line.name);
 		if (!command) return false;
