@@ -22,18 +22,27 @@ async function scriptedModel() {
 	const demo = { baseUrl: `${server.url}/v1`, api: "openai-completions", apiKey: "none", models: [{ id: "scripted" }] };
 	mkdirSync(agentDir);
 	writeFileSync(join(agentDir, "models.json"), JSON.stringify({ providers: { demo } }));
-	return { server, args: ["--agent-dir", agentDir, "--offline", "--model", "demo/scripted"], env: { no_proxy: "127.0.0.1" } };
+	return {
+		server,
+		args: ["--agent-dir", agentDir, "--offline", "--model", "demo/scripted"],
+		env: { no_proxy: "127.0.0.1" },
+	};
 }
 
 function show({ type, toolName, args, result, isError, message }) {
-	const textOf = (content) => content.map(({ text = "" }) => text).join("").trim();
+	const textOf = (content) =>
+		content
+			.map(({ text = "" }) => text)
+			.join("")
+			.trim();
 	if (type === "tool_execution_start") console.log(`· ${toolName} ${args.command ?? args.path ?? ""}`);
 	if (type === "tool_execution_end" && toolName !== "read") {
 		const lines = (result.details?.diff ?? textOf(result.content)).split("\n");
 		const telling = lines.filter((line) => /^[+-]\s*\d|^[✔✖].*ms\)$/.test(line));
 		for (const line of new Set(telling.length || !isError ? telling : lines.slice(-1))) console.log(`    ${line}`);
 	}
-	if (type === "message_end" && message.role === "assistant" && textOf(message.content)) console.log(`\n${textOf(message.content)}\n`);
+	if (type === "message_end" && message.role === "assistant" && textOf(message.content))
+		console.log(`\n${textOf(message.content)}\n`);
 }
 
 const { server, args = given, env } = given.length ? {} : await scriptedModel();
@@ -59,7 +68,12 @@ await server?.close();
 if (status === 0) {
 	const fixed = testsPass();
 	console.log(`Checked again, outside Reins: the tests ${fixed ? "pass" : "still fail"}.`);
-	console.log(`The session is saved in ${join(sessions, readdirSync(sessions).find((name) => name.endsWith(".jsonl")))}`);
+	console.log(
+		`The session is saved in ${join(
+			sessions,
+			readdirSync(sessions).find((name) => name.endsWith(".jsonl")),
+		)}`,
+	);
 	console.log(`
 To start on your own code:
   npm install -g .                  # here; gives you the command reins

@@ -5,24 +5,40 @@ import { expect, test } from "vitest";
 import { call, setUp } from "./support/cli.mjs";
 
 const DONE = { text: "done" };
-const GIF = Buffer.from("R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==", "base64");
+const PNG = Buffer.from(
+	"iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==",
+	"base64",
+);
 
 test("stdout carries only the answer, and the session can be continued", async () => {
-	const w = await setUp([{ text: "Looking.", ...call("bash", { command: "echo hi > made.txt" }) }, { text: "Made it." }, { text: "Again." }]);
+	const w = await setUp([
+		{ text: "Looking.", ...call("bash", { command: "echo hi > made.txt" }) },
+		{ text: "Made it." },
+		{ text: "Again." },
+	]);
 	expect(await w.run(["-p", "make it"])).toMatchObject({ code: 0, stdout: "Made it.\n", stderr: "" });
 	expect(await w.run(["-c", "second", "third"])).toMatchObject({ code: 0, stdout: "Again.\n" });
-	expect([w.read("made.txt"), w.sent().slice(-4), w.sessionFiles().length]).toEqual(["hi\n", ["Made it.", "second", "Again.", "third"], 1]);
+	expect([w.read("made.txt"), w.sent().slice(-4), w.sessionFiles().length]).toEqual([
+		"hi\n",
+		["Made it.", "second", "Again.", "third"],
+		1,
+	]);
 });
 
 test("piped input, then files, then the message make the first prompt", async () => {
-	const w = await setUp([DONE], { files: { "my notes.txt": "\uFEFFnoted\r\n", "dot.gif": GIF } });
-	expect(await w.bare(["@my notes.txt", "@dot.gif", "- look"], { input: "/piped\n" })).toMatchObject({ code: 0 });
-	expect(w.sent()[1]).toBe(`/piped\n\n<file name="${w.cwd}/my notes.txt">\nnoted\n</file>\n\n<file name="${w.cwd}/dot.gif"></file>\n\n- look[image_url]`);
+	const w = await setUp([DONE], { files: { "my notes.txt": "\uFEFFnoted\r\n", "dot.png": PNG } });
+	expect(await w.bare(["@my notes.txt", "@dot.png", "- look"], { input: "/piped\n" })).toMatchObject({ code: 0 });
+	expect(w.sent()[1]).toBe(
+		`/piped\n\n<file name="${w.cwd}/my notes.txt">\nnoted\n</file>\n\n<file name="${w.cwd}/dot.png"></file>\n\n- look[image_url]`,
+	);
 	expect(readdirSync(`${w.agentDir}/sessions`)).toEqual([`-${w.cwd.replaceAll("/", "-")}--`]);
 });
 
 test("input that cannot be used is refused, and nothing is sent or saved", async () => {
-	const w = await setUp([DONE], { files: { "huge.log": "", "wide.txt": Buffer.from("\uFEFFhi", "utf16le") }, settings: { limits: { inputMiB: 1 } } });
+	const w = await setUp([DONE], {
+		files: { "huge.log": "", "wide.txt": Buffer.from("\uFEFFhi", "utf16le") },
+		settings: { limits: { inputMiB: 1 } },
+	});
 	truncateSync(w.path("huge.log"), 2 ** 31);
 	execFileSync("mkfifo", [w.path("pipe")]);
 	const cases = [
@@ -54,33 +70,58 @@ test("input that cannot be used is refused, and nothing is sent or saved", async
 
 test("with no model the message says what to do; with only a key in the environment there is one", async () => {
 	const w = await setUp([DONE], { api: "anthropic-messages", files: { "../agent/models.json": {} } });
-	expect(await w.bare(["-p", "hi"])).toMatchObject({ code: 2, stderr: expect.stringMatching(/ANTHROPIC_API_KEY.*reins auth login.*Ollama/s) });
+	expect(await w.bare(["-p", "hi"])).toMatchObject({
+		code: 2,
+		stderr: expect.stringMatching(/ANTHROPIC_API_KEY.*reins auth login.*Ollama/s),
+	});
 	w.write("../agent/models.json", { providers: { anthropic: { baseUrl: w.model.url } } });
-	expect(await w.bare(["-p", "hi"], { variables: { ANTHROPIC_API_KEY: "from-variable" } })).toMatchObject({ code: 0, stdout: "done\n" });
+	expect(await w.bare(["-p", "hi"], { variables: { ANTHROPIC_API_KEY: "from-variable" } })).toMatchObject({
+		code: 0,
+		stdout: "done\n",
+	});
 	await w.bare(["--model", "haiku:low", "--api-key=from-flag", "hi"]);
 	expect(w.model.requests.map(({ headers }) => headers["x-api-key"])).toEqual(["from-variable", "from-flag"]);
-	expect(w.model.requests[1].body).toMatchObject({ model: expect.stringContaining("haiku"), thinking: expect.anything() });
+	expect(w.model.requests[1].body).toMatchObject({
+		model: expect.stringContaining("haiku"),
+		thinking: expect.anything(),
+	});
 });
 
 test("S19: an answer that stops at the output limit is printed, with a warning and status 1", async () => {
 	const w = await setUp([{ text: "half", stop: "length" }]);
-	expect(await w.run(["-p", "go"])).toMatchObject({ code: 1, stdout: "half\n", stderr: expect.stringContaining("output limit") });
+	expect(await w.run(["-p", "go"])).toMatchObject({
+		code: 1,
+		stdout: "half\n",
+		stderr: expect.stringContaining("output limit"),
+	});
 	expect((await w.run(["--mode", "json", "go"])).code).toBe(1);
 });
 
 test("a failed run exits with 1 and sends no further message; --continue with no message goes on, once", async () => {
 	const w = await setUp([{ status: 503 }, { status: 400, body: { error: { message: "refused" } } }, DONE]);
-	expect(await w.run(["-p", "one", "two"])).toMatchObject({ code: 1, stdout: "", stderr: expect.stringMatching(/^Retry 1 of 3.*\nError: .*refused/) });
+	expect(await w.run(["-p", "one", "two"])).toMatchObject({
+		code: 1,
+		stdout: "",
+		stderr: expect.stringMatching(/^Retry 1 of 3.*\nError: .*refused/),
+	});
 	expect(await w.run(["-c", "-p"])).toMatchObject({ code: 0, stdout: "done\n" });
-	expect(await w.run(["-c", "-p"])).toMatchObject({ code: 0, stdout: "", stderr: expect.stringContaining("Nothing was cut off") });
+	expect(await w.run(["-c", "-p"])).toMatchObject({
+		code: 0,
+		stdout: "",
+		stderr: expect.stringContaining("Nothing was cut off"),
+	});
 	expect([w.model.requests.length, w.sent().slice(1)]).toEqual([3, ["one"]]);
 });
 
 test("JSON mode has the header, then events with deltas only; K3: an extension's output stays out", async () => {
-	const noisy = 'console.log("loading"); export default (api) => api.on("agent_start", () => void process.stdout.write("noise\\n"));';
+	const noisy =
+		'console.log("loading"); export default (api) => api.on("agent_start", () => void process.stdout.write("noise\\n"));';
 	const w = await setUp([{ thinking: "hm", ...call("ls", {}) }, DONE], { files: { "noisy.js": noisy } });
 	const { stdout, stderr } = await w.run(["--mode", "json", "-e", "noisy.js", "go"]);
-	const records = stdout.trimEnd().split("\n").map((line) => JSON.parse(line));
+	const records = stdout
+		.trimEnd()
+		.split("\n")
+		.map((line) => JSON.parse(line));
 	expect([records[0].type, records.at(-1).type, stderr]).toEqual(["session", "agent_settled", "loading\nnoise\n"]);
 	const deltas = records.flatMap(({ assistantMessageEvent }) => assistantMessageEvent ?? []);
 	expect(deltas).toContainEqual({ type: "toolcall_start", contentIndex: 1, id: expect.any(String), toolName: "ls" });
@@ -89,7 +130,20 @@ test("JSON mode has the header, then events with deltas only; K3: an extension's
 
 test("prompts and tools follow the flags", async () => {
 	const w = await setUp([DONE], { files: { "more.md": "From a file.", "AGENTS.md": "Rules." } });
-	await w.run(["--system-prompt", "Be a poet.", "--append-system-prompt", "more.md", "--append-system-prompt", "Last.", "-nc", "-t", "-write,+ls", "--no-session", "--", "-p"]);
+	await w.run([
+		"--system-prompt",
+		"Be a poet.",
+		"--append-system-prompt",
+		"more.md",
+		"--append-system-prompt",
+		"Last.",
+		"-nc",
+		"-t",
+		"-write,+ls",
+		"--no-session",
+		"--",
+		"-p",
+	]);
 	expect(w.sent()).toEqual([expect.stringMatching(/^Be a poet\.\n\nFrom a file\.\n\nLast\.\n\nThis session/), "-p"]);
 	expect([w.model.requests[0].tools, w.sessionFiles()]).toEqual([["read", "bash", "edit", "ls"], []]);
 });
@@ -102,7 +156,10 @@ test("an extension's flags are read by their type, and shown in the help", async
 		api.on("agent_start", (_event, ctx) => { setTimeout(() => { throw new Error("late fault"); }); return ctx.ui.confirm("Sure?", ""); });
 	};`;
 	const w = await setUp([{ ...DONE, delayMs: 20 }], { files: { "../agent/extensions/flags.ts": source } });
-	expect(await w.run(["--tone", "warm", "--loud", "hello"])).toMatchObject({ code: 0, stderr: expect.stringMatching(/flags\.ts failed in a callback: late fault/) });
+	expect(await w.run(["--tone", "warm", "--loud", "hello"])).toMatchObject({
+		code: 0,
+		stderr: expect.stringMatching(/flags\.ts failed in a callback: late fault/),
+	});
 	await w.run(["hello"]);
 	expect([w.sent(0)[1], w.sent(1)[1]]).toEqual(["hello,true,warm", "hello,,flat"]);
 	expect((await w.bare(["--help"])).stdout).toMatch(/--loud +Shout/);
@@ -111,19 +168,40 @@ test("an extension's flags are read by their type, and shown in the help", async
 
 test("sessions are found by id, by the start of one and by name, and copied by --fork", async () => {
 	const w = await setUp();
-	for (const args of [["--session-id", "abc-1", "-n", "Mine", "one"], ["--session-id", "abc-2", "other"], ["--session-id", "abc-1", "two"], ["--session", "Mine", "three"]]) await w.run(args);
-	expect(await w.run(["--session", "abc", "x"])).toMatchObject({ code: 2, stderr: expect.stringMatching(/2 sessions match.*abc-1 +Mine/s) });
+	for (const args of [
+		["--session-id", "abc-1", "-n", "Mine", "one"],
+		["--session-id", "abc-2", "other"],
+		["--session-id", "abc-1", "two"],
+		["--session", "Mine", "three"],
+	])
+		await w.run(args);
+	expect(await w.run(["--session", "abc", "x"])).toMatchObject({
+		code: 2,
+		stderr: expect.stringMatching(/2 sessions match.*abc-1 +Mine/s),
+	});
 	await w.run(["--fork", "abc-1", "--session-id", "xyz", "four"]);
 	await w.run(["--session", "XY", "five"]);
-	expect([w.sent().filter((text) => text !== "done").slice(1), w.sessionFiles().length]).toEqual([["one", "two", "three", "four", "five"], 3]);
-	expect(await w.run(["--export", "abc-2", "page.html"])).toMatchObject({ code: 0, stdout: `${w.path("page.html")}\n` });
+	expect([
+		w
+			.sent()
+			.filter((text) => text !== "done")
+			.slice(1),
+		w.sessionFiles().length,
+	]).toEqual([["one", "two", "three", "four", "five"], 3]);
+	expect(await w.run(["--export", "abc-2", "page.html"])).toMatchObject({
+		code: 0,
+		stdout: `${w.path("page.html")}\n`,
+	});
 	expect(w.read("page.html")).toContain("other");
 });
 
 test("a session that is in use names its holder and the way out", async () => {
 	const w = await setUp();
 	await w.rpc().promptAndWait("held");
-	expect(await w.run(["-c", "x"])).toMatchObject({ code: 2, stderr: expect.stringMatching(/in use by process \d+.*--fork/) });
+	expect(await w.run(["-c", "x"])).toMatchObject({
+		code: 2,
+		stderr: expect.stringMatching(/in use by process \d+.*--fork/),
+	});
 	expect((await w.run(["--fork", w.sessionFiles()[0], "x"])).code).toBe(0);
 });
 
@@ -133,15 +211,28 @@ test("P5: a session whose folder or model is gone says so in every mode, and lea
 	await w.bare(["--session-dir", w.sessionDir, "one"], { folder: w.path("gone") });
 	rmSync(w.path("gone"), { recursive: true });
 	const [file] = w.sessionFiles();
-	const modes = ["text", "json", "rpc"].map((mode) => ["--mode", mode, ...(mode === "rpc" ? [] : ["two"]), "--session", file]);
-	for (const args of modes) expect(await w.run(args)).toMatchObject({ code: 2, stderr: expect.stringMatching(/gone, no longer exists.*--fork/) });
+	const modes = ["text", "json", "rpc"].map((mode) => [
+		"--mode",
+		mode,
+		...(mode === "rpc" ? [] : ["two"]),
+		"--session",
+		file,
+	]);
+	for (const args of modes)
+		expect(await w.run(args)).toMatchObject({
+			code: 2,
+			stderr: expect.stringMatching(/gone, no longer exists.*--fork/),
+		});
 	expect(readdirSync(w.sessionDir)).toHaveLength(1);
 	mkdirSync(w.path("gone"));
 	const [models, before] = [w.read("../agent/models.json"), w.read(file)];
 	w.write("../agent/models.json", models.replace('"local"', '"renamed"'));
 	for (const args of modes) {
 		w.write(file, before);
-		expect(await w.bare(args)).toMatchObject({ code: 0, stderr: expect.stringMatching(/local\/scripted, cannot be used.*Using renamed\/scripted/) });
+		expect(await w.bare(args)).toMatchObject({
+			code: 0,
+			stderr: expect.stringMatching(/local\/scripted, cannot be used.*Using renamed\/scripted/),
+		});
 	}
 });
 
@@ -149,10 +240,22 @@ test("trust: a script is told what was left out; --approve serves once, and /tru
 	const w = await setUp([DONE], { files: { ".reins/SYSTEM.md": "Project prompt." } });
 	const isUsed = async (...args) => {
 		const { stderr } = await w.run([...args, "hi"]);
-		expect(stderr.includes("SYSTEM.md")).toBe(!w.sent()[0].startsWith("Project"));
-		return w.sent()[0].startsWith("Project");
+		const used = w.sent()[0].startsWith("Project");
+		if (!used) expect(stderr).toMatch(/left out: .*SYSTEM\.md/);
+		return used;
 	};
-	expect([await isUsed(), await isUsed("-a"), await isUsed(), await isUsed("/trust yes", "/new"), await isUsed(), await isUsed("-na")].map(Number).join("")).toBe("010110");
+	expect(
+		[
+			await isUsed(),
+			await isUsed("-a"),
+			await isUsed(),
+			await isUsed("/trust yes", "/new"),
+			await isUsed(),
+			await isUsed("-na"),
+		]
+			.map(Number)
+			.join(""),
+	).toBe("010110");
 });
 
 test.each([
@@ -160,38 +263,65 @@ test.each([
 	["SIGTERM", 143],
 	["SIGHUP", 129],
 ])("%s aborts the run, runs the shutdown handlers and exits with %i", async (signal, code) => {
-	const hook = 'import fs from "node:fs"; export default (api) => api.on("session_shutdown", ({ reason }) => fs.writeFileSync("ended", reason));';
+	const hook =
+		'import fs from "node:fs"; export default (api) => api.on("session_shutdown", ({ reason }) => fs.writeFileSync("ended", reason));';
 	const w = await setUp([call("bash", { command: "touch begun; sleep 60" })], { files: { "hook.js": hook } });
 	const child = w.start(["-e", "hook.js", "go"]);
 	await expect.poll(() => existsSync(w.path("begun")), { timeout: 30_000 }).toBe(true);
 	child.kill(signal);
-	expect([(await child.done).code, w.read("ended"), w.entries().at(-1).message.role]).toEqual([code, "quit", "toolResult"]);
+	expect([(await child.done).code, w.read("ended"), w.entries().at(-1).message.role]).toEqual([
+		code,
+		"quit",
+		"toolResult",
+	]);
 });
 
 test("doctor names what is wrong, and the settings that have no effect", async () => {
 	const w = await setUp([DONE], { settings: { cacheWarming: "off", defaultModle: "x" } });
 	const healthy = await w.bare(["doctor"]);
-	expect(healthy).toMatchObject({ code: 0, stdout: expect.stringMatching(/Did you mean defaultModel.*no effect in Reins: cacheWarming.*default model is local\/scripted.*Shell: /s) });
+	expect(healthy).toMatchObject({
+		code: 0,
+		stdout: expect.stringMatching(
+			/Did you mean defaultModel.*no effect in Reins: cacheWarming.*default model is local\/scripted.*Shell: /s,
+		),
+	});
 	w.write("../agent/extensions/bad.ts", "throw new Error('broken');");
-	expect(await w.bare(["doctor"])).toMatchObject({ code: 2, stdout: expect.stringMatching(/error .*bad\.ts:1: broken/) });
+	expect(await w.bare(["doctor"])).toMatchObject({
+		code: 2,
+		stdout: expect.stringMatching(/error .*bad\.ts:1: broken/),
+	});
 	w.write("../agent/settings.json", '{ "retry": 3 }');
-	expect(await w.bare(["doctor"])).toMatchObject({ code: 2, stdout: expect.stringMatching(/settings\.json:1: "retry" must be an object/) });
+	expect(await w.bare(["doctor"])).toMatchObject({
+		code: 2,
+		stdout: expect.stringMatching(/settings\.json:1: "retry" must be an object/),
+	});
 	expect(w.model.requests).toEqual([]);
 });
 
 test("/share masks credentials, asks first, and hands the page to gh", async () => {
 	const token = `ghp_${"a1".repeat(18)}`;
-	const w = await setUp([{ text: `\`\`\`js\nconst keys = ["${token}", "stored-secret-key"];\n\`\`\`` }], { files: { "../agent/auth.json": { groq: { type: "api_key", key: "stored-secret-key" } } } });
+	const w = await setUp([{ text: `\`\`\`js\nconst keys = ["${token}", "stored-secret-key"];\n\`\`\`` }], {
+		files: { "../agent/auth.json": { groq: { type: "api_key", key: "stored-secret-key" } } },
+	});
 	// A stand-in for the GitHub CLI.
-	chmodSync(w.write("../bin/gh", '#!/bin/sh\necho "$1 $2" > uploaded; cat "$3" >> uploaded; echo https://gist.test/1'), 0o755);
+	chmodSync(
+		w.write("../bin/gh", '#!/bin/sh\necho "$1 $2" > uploaded; cat "$3" >> uploaded; echo https://gist.test/1'),
+		0o755,
+	);
 	w.env.PATH = `${w.path("../bin")}:${w.env.PATH}`;
 	const [answers, asked] = [[false, true], []];
 	const client = w.rpc([], { onDialog: ({ message }) => ({ confirmed: answers[asked.push(message) - 1] }) });
 	await client.promptAndWait("show the keys");
 	await client.promptAndWait("/share");
-	expect([existsSync(w.path("uploaded")), asked[0]]).toEqual([false, expect.stringMatching(/2 messages.*masked: 2\./s)]);
+	expect([existsSync(w.path("uploaded")), asked[0]]).toEqual([
+		false,
+		expect.stringMatching(/2 messages.*masked: 2\./s),
+	]);
 	expect((await client.promptAndWait("/share")).at(-1).message).toBe("Shared: https://gist.test/1");
 	expect(w.read("uploaded")).toMatch(/^gist create\n.*show the keys.*\[hidden\]/s);
 	expect(w.read("uploaded")).not.toMatch(/ghp_|stored-secret/);
-	expect(await w.run(["--fork", w.sessionFiles()[0], "/share"])).toMatchObject({ code: 2, stderr: expect.stringContaining("nobody to ask") });
+	expect(await w.run(["--fork", w.sessionFiles()[0], "/share"])).toMatchObject({
+		code: 2,
+		stderr: expect.stringContaining("nobody to ask"),
+	});
 });

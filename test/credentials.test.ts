@@ -32,7 +32,10 @@ test("a key is saved privately, used, checked and removed; a 401 says where it c
 	changeProvider(w, { apiKey: "$UNSET_KEY" });
 	expect((await w.bare(["auth", "check", "local"])).code).not.toBe(0);
 	expect((await w.bare(["auth", "login", "local"], { input: `${KEY}\r\n` })).code).toBe(0);
-	expect([JSON.parse(w.read("../agent/auth.json")), statSync(w.path("../agent/auth.json")).mode & 0o777]).toEqual([{ local: { type: "api_key", key: KEY } }, 0o600]);
+	expect([JSON.parse(w.read("../agent/auth.json")), statSync(w.path("../agent/auth.json")).mode & 0o777]).toEqual([
+		{ local: { type: "api_key", key: KEY } },
+		0o600,
+	]);
 	expect(await w.bare(["auth", "check", "local"])).toMatchObject({ code: 0, stdout: "ready\n" });
 
 	const { code, stdout, stderr } = await w.run(["--mode", "json", "hi"]);
@@ -47,8 +50,14 @@ test("C1: processes that find the token expired at once renew it once", async ()
 	const { w, oauth, saved } = await signedIn();
 	oauth.beforeRefreshAnswer = () => new Promise((resolve) => setTimeout(resolve, 1500));
 	const runs = await Promise.all([1, 2, 3].map(() => w.run(["hi"])));
-	expect([runs.map(({ code }) => code), oauth.refreshes, await oauth.isValid(saved().access)]).toEqual([[0, 0, 0], 1, true]);
-	expect(new Set(w.model.requests.map(({ headers }) => headers.authorization))).toEqual(new Set([`Bearer ${saved().access}`]));
+	expect([runs.map(({ code }) => code), oauth.refreshes, await oauth.isValid(saved().access)]).toEqual([
+		[0, 0, 0],
+		1,
+		true,
+	]);
+	expect(new Set(w.model.requests.map(({ headers }) => headers.authorization))).toEqual(
+		new Set([`Bearer ${saved().access}`]),
+	);
 });
 
 test("C3: SIGTERM during a renewal saves the new token first", async () => {
@@ -67,18 +76,38 @@ test("--list-models prints rows that start with the provider, and --model sugges
 	const w = await setUp();
 	const { stdout } = await w.bare(["--list-models", "sonnet"], { variables: { ANTHROPIC_API_KEY: "k" } });
 	const [heading, ...rows] = stdout.trimEnd().split("\n");
-	expect([heading.split(/ +/)[0], new Set(rows.map((row) => row.split(" ")[0]))]).toEqual(["provider", new Set(["anthropic"])]);
+	expect([heading.split(/ +/)[0], new Set(rows.map((row) => row.split(" ")[0]))]).toEqual([
+		"provider",
+		new Set(["anthropic"]),
+	]);
 	expect((await w.bare(["--list-models"])).stdout).toMatch(/\nlocal +scripted/);
-	expect(await w.bare(["--model", "scirpted", "hi"])).toMatchObject({ code: 2, stderr: expect.stringContaining("Did you mean local/scripted") });
-	expect(await w.bare(["--model", "local/newer", "hi"])).toMatchObject({ code: 0, stderr: expect.stringContaining("not a known model") });
-	expect(await w.bare(["update", "--models"])).toMatchObject({ code: 2, stderr: expect.stringContaining("needs the network") });
+	expect(await w.bare(["--model", "scirpted", "hi"])).toMatchObject({
+		code: 2,
+		stderr: expect.stringContaining("Did you mean local/scripted"),
+	});
+	expect(await w.bare(["--model", "local/newer", "hi"])).toMatchObject({
+		code: 0,
+		stderr: expect.stringContaining("not a known model"),
+	});
+	expect(await w.bare(["update", "--models"])).toMatchObject({
+		code: 2,
+		stderr: expect.stringContaining("needs the network"),
+	});
 });
 
 test("a conversation goes on across protocols", async () => {
-	const w = await setUp((_request, index) => (index % 2 ? { text: "done" } : { thinking: "hm", calls: [{ name: "ls", args: {}, id: `functions.ls:${index}` }] }));
+	const w = await setUp((_request, index) =>
+		index % 2 ? { text: "done" } : { thinking: "hm", calls: [{ name: "ls", args: {}, id: `functions.ls:${index}` }] },
+	);
 	const apis = ["openai-completions", "anthropic-messages", "openai-responses"];
-	const providerOf = (api) => ({ api, baseUrl: api.startsWith("openai") ? `${w.model.url}/v1` : w.model.url, apiKey: "k", models: [{ id: "m" }] });
+	const providerOf = (api) => ({
+		api,
+		baseUrl: api.startsWith("openai") ? `${w.model.url}/v1` : w.model.url,
+		apiKey: "k",
+		models: [{ id: "m" }],
+	});
 	w.write("../agent/models.json", { providers: Object.fromEntries(apis.map((api) => [api, providerOf(api)])) });
-	for (const api of apis) expect(await w.bare(["-c", "--model", `${api}/m`, "-t", "ls", "go"])).toMatchObject({ code: 0, stdout: "done\n" });
+	for (const api of apis)
+		expect(await w.bare(["-c", "--model", `${api}/m`, "-t", "ls", "go"])).toMatchObject({ code: 0, stdout: "done\n" });
 	expect(w.model.requests.at(-1).messages.filter(({ resultFor }) => resultFor)).toHaveLength(3);
 });

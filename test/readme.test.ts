@@ -12,12 +12,17 @@ test("the demo fixes a test that failed, and says that its model is scripted", a
 	const w = await setUp([], running("demo/run.mjs"));
 	const { code, stdout, stderr } = await w.bare([]);
 	expect([code, stderr]).toEqual([0, ""]);
-	expect(stdout).toMatch(/is scripted.*the tests fail\..*✖.*· edit.*Fixed.*outside Reins: the tests pass.*saved in \S+\.jsonl.*your own code/s);
+	expect(stdout).toMatch(
+		/is scripted.*the tests fail\..*✖.*· edit.*Fixed.*outside Reins: the tests pass.*saved in \S+\.jsonl.*your own code/s,
+	);
 });
 
 test("the demo takes the user's own model", async () => {
 	const w = await setUp(demoScript, running("demo/run.mjs"));
-	expect(await w.bare(["--model", "local/scripted"])).toMatchObject({ code: 0, stdout: expect.stringContaining("the tests pass") });
+	expect(await w.bare(["--model", "local/scripted"])).toMatchObject({
+		code: 0,
+		stdout: expect.stringContaining("the tests pass"),
+	});
 	expect(w.sent(0).at(-1)).toBe("fix the failing test");
 });
 
@@ -26,6 +31,9 @@ test("the SDK example is the README's, is short, and runs", async () => {
 	expect(readFileSync(inProject("README.md"), "utf8")).toContain(source);
 	expect(source.split("\n").length).toBeLessThan(15);
 	const extension = 'import { VERSION } from "reins"; export default () => console.log(typeof VERSION);';
-	const w = await setUp([call("bash", { command: "ls" }), { text: "A sample." }], { ...running("examples/5-sdk.mjs"), files: { "../agent/extensions/own.ts": extension } });
+	const w = await setUp([call("bash", { command: "ls" }), { text: "A sample." }], {
+		...running("examples/5-sdk.mjs"),
+		files: { "../agent/extensions/own.ts": extension },
+	});
 	expect(await w.bare([])).toEqual({ code: 0, stdout: "string\n[bash]\nA sample.\n", stderr: "" });
 });

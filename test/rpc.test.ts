@@ -7,18 +7,33 @@ import { call, setUp } from "./support/cli.mjs";
 import { heldStep, scriptOf } from "./support/session.mjs";
 
 const DONE = { text: "done" };
-const parsed = (stdout) => stdout.trimEnd().split("\n").map((line) => JSON.parse(line));
+const parsed = (stdout) =>
+	stdout
+		.trimEnd()
+		.split("\n")
+		.map((line) => JSON.parse(line));
 const eventually = (check) => expect.poll(check, { timeout: 30_000 });
 
 test("lines are the same wherever the chunks are cut, and one over the limit costs only itself", async () => {
-	const line = fc.array(fc.constantFrom("a", "é", "😀", "x\u2028y", "x\ry"), { minLength: 1, maxLength: 8 }).map((parts) => parts.join(""));
-	const property = fc.asyncProperty(fc.array(line), fc.integer({ min: 1, max: 9 }), fc.constantFrom("\n", "\r\n", "\n\n"), async (lines, size, end) => {
-		const bytes = Buffer.from(lines.map((text) => text + end).join(""));
-		const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, i) => bytes.subarray(i * size, (i + 1) * size));
-		const read = [];
-		for await (const text of linesOf(chunks, 16)) read.push(text);
-		expect(read).toEqual(lines.map((text) => (Buffer.byteLength(text + end.replace(/\n+/, "")) > 16 ? undefined : text)));
-	});
+	const line = fc
+		.array(fc.constantFrom("a", "é", "😀", "x\u2028y", "x\ry"), { minLength: 1, maxLength: 8 })
+		.map((parts) => parts.join(""));
+	const property = fc.asyncProperty(
+		fc.array(line),
+		fc.integer({ min: 1, max: 9 }),
+		fc.constantFrom("\n", "\r\n", "\n\n"),
+		async (lines, size, end) => {
+			const bytes = Buffer.from(lines.map((text) => text + end).join(""));
+			const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, i) =>
+				bytes.subarray(i * size, (i + 1) * size),
+			);
+			const read = [];
+			for await (const text of linesOf(chunks, 16)) read.push(text);
+			expect(read).toEqual(
+				lines.map((text) => (Buffer.byteLength(text + end.replace(/\n+/, "")) > 16 ? undefined : text)),
+			);
+		},
+	);
 	await fc.assert(property, { seed: 1 });
 });
 
@@ -104,7 +119,9 @@ test("a reader that is behind holds the run up, and loses nothing", async () => 
 	child.stdout.resume();
 	await eventually(() => child.output.stdout.slice(-100)).toContain("agent_settled");
 	child.stdin.end();
-	const deltas = parsed((await child.done).stdout).map(({ assistantMessageEvent: event }) => (event?.type === "text_delta" ? event.delta : ""));
+	const deltas = parsed((await child.done).stdout).map(({ assistantMessageEvent: event }) =>
+		event?.type === "text_delta" ? event.delta : "",
+	);
 	expect(deltas.join("")).toBe(`${text}done`);
 });
 
@@ -137,16 +154,24 @@ test("get_tree serves a conversation of 20,000 entries", async () => {
 test("the common slash commands work over RPC, and a new session keeps the model that is in use", async () => {
 	const w = await setUp();
 	const { local } = JSON.parse(w.read("../agent/models.json")).providers;
-	w.write("../agent/models.json", { providers: { local: { ...local, models: [...local.models, { id: "thinker", reasoning: true }] } } });
+	w.write("../agent/models.json", {
+		providers: { local: { ...local, models: [...local.models, { id: "thinker", reasoning: true }] } },
+	});
 	const client = w.rpc([], { onDialog: ({ options }) => ({ value: options.at(-1) }) });
-	const said = async (text) => (await client.promptAndWait(text)).findLast(({ type }) => type === "extension_ui_request");
-	for (const text of ["/model think", "/thinking HIGH", "/new", "one", "two", "/name My work"]) await client.promptAndWait(text);
+	const said = async (text) =>
+		(await client.promptAndWait(text)).findLast(({ type }) => type === "extension_ui_request");
+	for (const text of ["/model think", "/thinking HIGH", "/new", "one", "two", "/name My work"])
+		await client.promptAndWait(text);
 	expect((await said("/session")).message).toMatch(/My work.*local\/thinker, thinking high.*2 yours/s);
 	expect((await said("/help")).message).toMatch(/\/compact \[.*\] +Summarise/);
 	await said('/export "a copy.jsonl"');
 	expect(await said("/fork")).toMatchObject({ method: "set_editor_text", text: "two" });
 	await said("/import a copy.jsonl");
 	await said("/clone");
-	expect([(await client.send("get_state")).messageCount, w.sessionFiles().length, (await said("/reload")).message]).toEqual([4, 4, "Reloaded."]);
+	expect([
+		(await client.send("get_state")).messageCount,
+		w.sessionFiles().length,
+		(await said("/reload")).message,
+	]).toEqual([4, 4, "Reloaded."]);
 	await expect(client.send("prompt", { message: "/thinking hard" })).rejects.toThrow("not a thinking level");
 });

@@ -23,6 +23,7 @@ async function requestReply(
 	const chosen = (await config.transformContext?.(messages, signal)) ?? messages;
 	const converted = (await config.convertToLlm?.(chosen)) ?? chosen.filter(isLlmMessage);
 	const options = { ...config.streamOptions, reasoning: config.thinkingLevel, signal };
+	const startedAt = performance.now();
 	const events = await (config.stream ?? streamSimple)(
 		config.model,
 		{ systemPrompt, messages: converted, tools },
@@ -38,6 +39,8 @@ async function requestReply(
 		if (slow) await slow;
 	}
 	const reply = await events.result();
+	reply.durationMs ??= Math.round(performance.now() - startedAt);
+	reply.thinkingLevel ??= config.thinkingLevel ?? "off";
 	if (!started) await emit({ type: "message_start", message: reply });
 	await emit({ type: "message_end", message: reply });
 	return reply;

@@ -82,6 +82,9 @@ export interface AssistantMessage {
 	errorKind?: ErrorKind;
 	/** How long the server asked us to wait. */
 	retryAfterMs?: number;
+	/** These two are set by the agent loop. */
+	durationMs?: number;
+	thinkingLevel?: string;
 	timestamp: number;
 }
 

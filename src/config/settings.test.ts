@@ -10,7 +10,8 @@ function settingsWith(user, project) {
 	const root = mkdtempSync(join(tmpdir(), "settings-"));
 	onTestFinished(() => rmSync(root, { recursive: true }));
 	mkdirSync(join(root, "project"));
-	const write = (path, value) => writeFileSync(join(root, path), typeof value === "string" ? value : JSON.stringify(value));
+	const write = (path, value) =>
+		writeFileSync(join(root, path), typeof value === "string" ? value : JSON.stringify(value));
 	write("settings.json", user);
 	const settings = SettingsManager.create(root);
 	if (project) {
@@ -21,18 +22,40 @@ function settingsWith(user, project) {
 }
 
 test("a project's values win, objects merge, resource lists add up, and some keys are the user's alone", () => {
-	const user = { retry: { maxRetries: 1, baseDelayMs: 5 }, skills: ["a"], enabledModels: ["a"], defaultTools: ["read"] };
-	const project = { retry: { maxRetries: 2 }, skills: ["b"], enabledModels: ["b"], defaultTools: ["+ls"], httpProxy: "http://proxy.test" };
+	const user = {
+		retry: { maxRetries: 1, baseDelayMs: 5 },
+		skills: ["a"],
+		enabledModels: ["a"],
+		defaultTools: ["read"],
+	};
+	const project = {
+		retry: { maxRetries: 2 },
+		skills: ["b"],
+		enabledModels: ["b"],
+		defaultTools: ["+ls"],
+		httpProxy: "http://proxy.test",
+	};
 	const { settings } = settingsWith(user, project);
-	expect(settings.get()).toEqual({ retry: { maxRetries: 2, baseDelayMs: 5 }, skills: ["a", "b"], enabledModels: ["b"], defaultTools: ["read", "+ls"] });
+	expect(settings.get()).toEqual({
+		retry: { maxRetries: 2, baseDelayMs: 5 },
+		skills: ["a", "b"],
+		enabledModels: ["b"],
+		defaultTools: ["read", "+ls"],
+	});
 	expect(settings.diagnostics).toMatchObject([{ message: expect.stringContaining('"httpProxy" is ignored here') }]);
 });
 
 test("an unknown key warns with the near one; a wrong value names its file, line and key", () => {
-	const { settings } = settingsWith('{\n"DefaultModel": "x",\n"codemode": { "mode": "on" },\n"retry": { "provider": { "maxRetries": 1 } } }');
-	expect(settings.diagnostics).toMatchObject([{ message: expect.stringMatching(/settings\.json:2: .*Did you mean defaultModel\?/) }]);
+	const { settings } = settingsWith(
+		'{\n"DefaultModel": "x",\n"codemode": { "mode": "on" },\n"retry": { "provider": { "maxRetries": 1 } } }',
+	);
+	expect(settings.diagnostics).toMatchObject([
+		{ message: expect.stringMatching(/settings\.json:2: .*Did you mean defaultModel\?/) },
+	]);
 	expect(settings.keysWithoutEffect()).toEqual(["codemode", "retry.provider.maxRetries"]);
-	expect(() => settingsWith('{\n"retry": {\n"maxRetries": "3" } }')).toThrow(/settings\.json:3: "retry.maxRetries" must be a whole number/);
+	expect(() => settingsWith('{\n"retry": {\n"maxRetries": "3" } }')).toThrow(
+		/settings\.json:3: "retry.maxRetries" must be a whole number/,
+	);
 });
 
 test("a change keeps the comments and line ends of a file as Windows saves it", async () => {
@@ -40,13 +63,20 @@ test("a change keeps the comments and line ends of a file as Windows saves it", 
 	await settings.set(["defaultModel"], "b");
 	await expect(settings.set(["steeringMode"], "some")).rejects.toThrow("must be");
 	await expect(settings.set(["steeringMode"], "all", "project")).rejects.toThrow("Trust this project");
-	expect([settings.get(), text()]).toEqual([{ defaultModel: "b" }, '{\r\n  // Mine\r\n  "defaultModel": "b", /* too */\r\n}\r\n']);
+	expect([settings.get(), text()]).toEqual([
+		{ defaultModel: "b" },
+		'{\r\n  // Mine\r\n  "defaultModel": "b", /* too */\r\n}\r\n',
+	]);
 });
 
 test("C4: sessions that save different settings at once lose none", async () => {
 	const { root, settings } = settingsWith({});
 	const other = SettingsManager.create(root);
-	await Promise.all([settings.set(["retry", "enabled"], false), other.set(["retry", "maxRetries"], 9), other.set(["steeringMode"], "all")]);
+	await Promise.all([
+		settings.set(["retry", "enabled"], false),
+		other.set(["retry", "maxRetries"], 9),
+		other.set(["steeringMode"], "all"),
+	]);
 	await settings.reload();
 	expect(settings.get()).toEqual({ retry: { enabled: false, maxRetries: 9 }, steeringMode: "all" });
 });

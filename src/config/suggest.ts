@@ -1,11 +1,13 @@
+/** Two neighbours that changed places count as one slip. */
 function editDistance(a: string, b: string): number {
-	let row = Array.from({ length: b.length + 1 }, (_, j) => j);
+	let [before, row] = [[] as number[], Array.from({ length: b.length + 1 }, (_, j) => j)];
 	for (let i = 0; i < a.length; i++) {
 		const next = [i + 1];
 		for (let j = 0; j < b.length; j++) {
-			next.push(Math.min((next[j] ?? 0) + 1, (row[j + 1] ?? 0) + 1, (row[j] ?? 0) + (a[i] === b[j] ? 0 : 1)));
+			const swapped = i && j && a[i] === b[j - 1] && a[i - 1] === b[j] ? (before[j - 1] ?? 0) + 1 : Infinity;
+			next.push(Math.min((next[j] ?? 0) + 1, (row[j + 1] ?? 0) + 1, (row[j] ?? 0) + (a[i] === b[j] ? 0 : 1), swapped));
 		}
-		row = next;
+		[before, row] = [row, next];
 	}
 	return row[b.length] ?? 0;
 }

@@ -7,7 +7,8 @@ import { NO_UI } from "./ui.ts";
 const DONE = { text: "done" };
 const tool = (name, execute, more) => ({ name, description: name, parameters: { type: "object" }, execute, ...more });
 const saying = (text) => ({ content: [{ type: "text", text }] });
-const ownCommands = (session) => session.getCommands().flatMap(({ name, sourceInfo }) => (sourceInfo.source === "builtin" ? [] : [name]));
+const ownCommands = (session) =>
+	session.getCommands().flatMap(({ name, sourceInfo }) => (sourceInfo.source === "builtin" ? [] : [name]));
 
 async function started(script, extension, options) {
 	const w = await setUpSessions(script, { extension, ...options });
@@ -15,9 +16,12 @@ async function started(script, extension, options) {
 }
 
 test("the events of a run come in order", async () => {
-	const names = `session_start resources_discover input before_agent_start agent_start turn_start message_start message_end context
+	const names =
+		`session_start resources_discover input before_agent_start agent_start turn_start message_start message_end context
 		context_with_system before_provider_request before_provider_headers after_provider_response provider_stream_event message_update
-		tool_execution_start tool_call tool_result tool_execution_end turn_end agent_end agent_before_settle agent_settled session_shutdown`.split(/\s+/);
+		tool_execution_start tool_call tool_result tool_execution_end turn_end agent_end agent_before_settle agent_settled session_shutdown`.split(
+			/\s+/,
+		);
 	const seen = [];
 	const { session } = await started([call("read", { path: "x" }), DONE], (api) => {
 		for (const name of [...names, "not_known_yet"]) api.on(name, (event) => void seen.push(event));
@@ -30,15 +34,25 @@ test("the events of a run come in order", async () => {
 
 test("handlers change the context, the request and its headers", async () => {
 	const { w, session } = await started([DONE], (api) => {
-		api.on("context", ({ messages }) => ({ messages: [...messages, { role: "user", content: "unlogged", timestamp: 0 }] }));
-		api.on("context_with_system", ({ messages: [system, ...rest] }) => ({ messages: [{ ...system, content: "Other.", toolsAdded: system.toolsAdded.slice(0, 1) }, ...rest] }));
+		api.on("context", ({ messages }) => ({
+			messages: [...messages, { role: "user", content: "unlogged", timestamp: 0 }],
+		}));
+		api.on("context_with_system", ({ messages: [system, ...rest] }) => ({
+			messages: [{ ...system, content: "Other.", toolsAdded: system.toolsAdded.slice(0, 1) }, ...rest],
+		}));
 		api.on("before_provider_request", ({ payload }) => ({ ...payload, seed: 1 }));
 		api.on("before_provider_request", ({ payload }) => ({ ...payload, seed: payload.seed + 1 }));
 		api.on("before_provider_headers", ({ headers }) => Object.assign(headers, { "x-team": "a", authorization: null }));
 	});
 	await session.prompt("go");
 	const [{ body, headers, tools }] = w.model.requests;
-	expect([w.sent(), tools, body.seed, headers["x-team"], headers.authorization]).toEqual([["Other.", "go", "unlogged"], ["read"], 2, "a", undefined]);
+	expect([w.sent(), tools, body.seed, headers["x-team"], headers.authorization]).toEqual([
+		["Other.", "go", "unlogged"],
+		["read"],
+		2,
+		"a",
+		undefined,
+	]);
 	expect(session.messages).toHaveLength(2);
 });
 
@@ -60,7 +74,10 @@ test("a tool call can be changed, blocked or have its result replaced; a check t
 test("a tool replaces the built-in one, can add another while it runs, and can call one", async () => {
 	const { w, session } = await started([call("read", {}), call("late", {}), DONE], (api) => {
 		const late = async (_id, _args, _signal, _onUpdate, ctx) => {
-			const [found, missing] = [await ctx.executeTool("bash", { command: "echo inner" }), await ctx.executeTool("nothing", {})];
+			const [found, missing] = [
+				await ctx.executeTool("bash", { command: "echo inner" }),
+				await ctx.executeTool("nothing", {}),
+			];
 			return saying(`${found.result.content[0].text.trim()} ${missing.isError}`);
 		};
 		const read = async () => {
@@ -72,7 +89,14 @@ test("a tool replaces the built-in one, can add another while it runs, and can c
 	});
 	await session.prompt("go");
 	expect(w.model.requests[1].tools).toEqual(["read", "bash", "edit", "write", "late"]);
-	expect(w.sent()).toEqual([expect.stringMatching(/late: Comes late.*Use late last/s), "go", "", "mine", "", "inner true"]);
+	expect(w.sent()).toEqual([
+		expect.stringMatching(/late: Comes late.*Use late last/s),
+		"go",
+		"",
+		"mine",
+		"",
+		"inner true",
+	]);
 });
 
 test("a boundary handler adds entries and asks for one more turn", async () => {
@@ -81,7 +105,10 @@ test("a boundary handler adds entries and asks for one more turn", async () => {
 		api.on("agent_before_settle", ({ entries }) => {
 			if (asked) return undefined;
 			asked = true;
-			return { entries: [...entries, { type: "custom_message", customType: "x", content: "Check it.", display: false }], continue: true };
+			return {
+				entries: [...entries, { type: "custom_message", customType: "x", content: "Check it.", display: false }],
+				continue: true,
+			};
 		});
 	});
 	await session.prompt("go");
@@ -97,24 +124,35 @@ test("messages, entries, names and labels reach the session", async () => {
 				api.setLabel(ctx.sessionManager.getLeafId(), "mark");
 				api.setSessionName("named");
 				api.sendUserMessage("/not a command");
-				api.sendMessage({ customType: "note", content: "loud", display: true }, { triggerTurn: true, deliverAs: "followUp" });
+				api.sendMessage(
+					{ customType: "note", content: "loud", display: true },
+					{ triggerTurn: true, deliverAs: "followUp" },
+				);
 			},
 		});
 	});
 	await session.prompt("/all");
 	await session.waitForIdle();
 	const { entry } = events.find(({ type }) => type === "entry_appended");
-	expect([entry.data, session.sessionManager.getLabel(entry.id), session.sessionName]).toEqual([{ count: 1 }, "mark", "named"]);
+	expect([entry.data, session.sessionManager.getLabel(entry.id), session.sessionName]).toEqual([
+		{ count: 1 },
+		"mark",
+		"named",
+	]);
 	expect(w.sent().slice(1)).toEqual(["quiet", "/not a command", "done", "loud"]);
 });
 
 test("an extension makes its own compaction, with a model call of its own", async () => {
 	const extension = (api) =>
 		api.on("session_before_compact", async ({ preparation }, ctx) => {
-			const reply = await ctx.modelRegistry.complete(ctx.model, { messages: [{ role: "user", content: "sum up", timestamp: 0 }] });
+			const reply = await ctx.modelRegistry.complete(ctx.model, {
+				messages: [{ role: "user", content: "sum up", timestamp: 0 }],
+			});
 			return { compaction: { ...preparation, summary: reply.content[0].text } };
 		});
-	const { session } = await started([DONE, DONE, { text: "Mine." }], extension, { settings: { compaction: { keepRecentTokens: 1 } } });
+	const { session } = await started([DONE, DONE, { text: "Mine." }], extension, {
+		settings: { compaction: { keepRecentTokens: 1 } },
+	});
 	for (const text of ["one", "two"]) await session.prompt(text);
 	await session.compact();
 	expect(session.messages[0]).toMatchObject({ role: "compactionSummary", summary: "Mine." });
@@ -128,17 +166,29 @@ test("user_bash can answer, or run the command its own way, and blocks it by thr
 	const { session } = await started([DONE], (api) =>
 		api.on("user_bash", ({ command }) => {
 			if (command === "echo c") throw new Error("not now");
-			return command === "a" ? { operations: { exec } } : { result: { output: "canned", exitCode: 0, cancelled: false, truncated: false } };
+			return command === "a"
+				? { operations: { exec } }
+				: { result: { output: "canned", exitCode: 0, cancelled: false, truncated: false } };
 		}),
 	);
 	for (const command of ["a", "b", "echo c"]) await session.executeBash(command);
-	expect(session.messages).toMatchObject([{ output: "far: a", exitCode: 7 }, { output: "canned" }, { output: expect.stringContaining("not now") }]);
+	expect(session.messages).toMatchObject([
+		{ output: "far: a", exitCode: 7 },
+		{ output: "canned" },
+		{ output: expect.stringContaining("not now") },
+	]);
 });
 
 test("exec takes its arguments as they are, and ends at its timeout", async () => {
 	let exec;
 	await started([DONE], (api) => ({ exec } = api));
-	expect(await exec("printf", ["%s|", "$HOME; 'x'", "*"])).toEqual({ stdout: "$HOME; 'x'|*|", stderr: "", code: 0, killed: false, truncated: false });
+	expect(await exec("printf", ["%s|", "$HOME; 'x'", "*"])).toEqual({
+		stdout: "$HOME; 'x'|*|",
+		stderr: "",
+		code: 0,
+		killed: false,
+		truncated: false,
+	});
 	expect(await exec("sleep", ["30"], { timeout: 50 })).toMatchObject({ killed: true });
 	expect(await exec("seq", ["1000"], { maxBuffer: 5 })).toMatchObject({ stdout: "1000\n", truncated: true });
 	expect((await exec("no-such-program")).code).toBe(127);
@@ -156,7 +206,8 @@ test("K4: an extension that throws half way leaves nothing behind, and is named 
 		"../agent/extensions/c-import.ts": 'import x from "not-installed";\nexport default () => x;',
 		"../agent/extensions/d-nothing.js": "export const a = 1;",
 		"../agent/extensions/e-early.js": "export default (api) => api.getActiveTools();",
-		"../agent/extensions/good/index.ts": 'import { name } from "./name.js";\nexport default (api) => api.registerCommand(name, { handler() {} });',
+		"../agent/extensions/good/index.ts":
+			'import { name } from "./name.js";\nexport default (api) => api.registerCommand(name, { handler() {} });',
 		"../agent/extensions/good/name.ts": '\uFEFFexport const name: string = "good";\r\n',
 	};
 	const { w, session, services, extensionsResult } = await started([DONE], undefined, { files });
@@ -168,28 +219,41 @@ test("K4: an extension that throws half way leaves nothing behind, and is named 
 		expect.stringMatching(/^e-early\.js:1: getActiveTools\(\) needs a session/),
 	]);
 	await session.prompt("go");
-	expect([ownCommands(session), services.modelRuntime.find("half", "m"), w.model.requests.length]).toEqual([["good"], undefined, 1]);
+	expect([ownCommands(session), services.modelRuntime.find("half", "m"), w.model.requests.length]).toEqual([
+		["good"],
+		undefined,
+		1,
+	]);
 	expect(readdirSync(`${w.agentDir}/cache/extensions`).join()).toContain("good-index");
 });
 
 test("K5: a reload starts once, runs the changed file, makes old contexts throw and closes their dialogs", async () => {
 	const [log, kept] = [[], []];
 	const extension = (api) => {
-		for (const name of ["session_start", "session_shutdown"]) api.on(name, ({ reason }) => void log.push(`${name} ${reason}`));
-		api.on("session_start", (_event, ctx) => void kept.push({ api, ctx, ui: ctx.ui, answer: ctx.ui.confirm("Open", "") }));
+		for (const name of ["session_start", "session_shutdown"])
+			api.on(name, ({ reason }) => void log.push(`${name} ${reason}`));
+		api.on(
+			"session_start",
+			(_event, ctx) => void kept.push({ api, ctx, ui: ctx.ui, answer: ctx.ui.confirm("Open", "") }),
+		);
 		api.on("agent_start", () => void log.push("run"));
 	};
 	const command = (name) => `export default (api) => api.registerCommand("${name}", { handler() {} });`;
 	const { w, session } = await started([DONE], extension, { files: { "../agent/extensions/x.mjs": command("old") } });
-	const confirm = (_title, _message, { signal }) => new Promise((resolve) => signal.addEventListener("abort", () => resolve(false)));
+	const confirm = (_title, _message, { signal }) =>
+		new Promise((resolve) => signal.addEventListener("abort", () => resolve(false)));
 	await session.bindExtensions({ uiContext: { ...NO_UI, confirm } });
 	await session.bindExtensions();
 	w.write("../agent/extensions/x.mjs", command("new"));
 	await session.reload();
 	await session.prompt("go");
-	expect([log, ownCommands(session)]).toEqual([["session_start startup", "session_shutdown reload", "session_start reload", "run"], ["new"]]);
+	expect([log, ownCommands(session)]).toEqual([
+		["session_start startup", "session_shutdown reload", "session_start reload", "run"],
+		["new"],
+	]);
 	const [old, fresh] = kept;
-	for (const use of [() => old.ctx.cwd, () => old.ui.notify(""), () => old.api.sendUserMessage("x")]) expect(use).toThrow("replaced or reloaded");
+	for (const use of [() => old.ctx.cwd, () => old.ui.notify(""), () => old.api.sendUserMessage("x")])
+		expect(use).toThrow("replaced or reloaded");
 	expect([await old.answer, fresh.ctx.hasUI]).toEqual([false, true]);
 });
 
@@ -200,10 +264,19 @@ test("extensions share a bus, add resources and providers, and keep commands of 
 		api.events.on("news", heard);
 		api.registerCommand("same", { handler() {} });
 		api.on("resources_discover", () => ({ promptPaths: ["extra"] }));
-		api.registerProvider("own", { baseUrl: `${w.model.url}/v1`, api: "openai-completions", apiKey: "k", models: [{ id: "m" }] });
+		api.registerProvider("own", {
+			baseUrl: `${w.model.url}/v1`,
+			api: "openai-completions",
+			apiKey: "k",
+			models: [{ id: "m" }],
+		});
 	};
 	const second = (api) => api.registerCommand("same", { handler: (args) => api.events.emit("news", args) });
 	const { session } = await w.open({ extensionFactories: [first, second], model: "own/m" });
 	for (const text of ["/same:2 hello", "/found"]) await session.prompt(text);
-	expect([heard.mock.calls, ownCommands(session), w.model.requests[0].body.model]).toEqual([[["hello"]], ["same:1", "same:2", "found"], "m"]);
+	expect([heard.mock.calls, ownCommands(session), w.model.requests[0].body.model]).toEqual([
+		[["hello"]],
+		["same:1", "same:2", "found"],
+		"m",
+	]);
 });

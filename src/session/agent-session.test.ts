@@ -40,7 +40,9 @@ test("P5: a session whose model is gone says so, and takes another", async () =>
 	await session.prompt("one");
 	session.sessionManager.append({ type: "model_change", provider: "groq", modelId: "old" });
 	const { modelFallbackMessage } = await reopened(w, session);
-	expect(modelFallbackMessage).toBe("This session's model, groq/old, cannot be used: there is no key for groq. Using local/scripted.");
+	expect(modelFallbackMessage).toBe(
+		"This session's model, groq/old, cannot be used: there is no key for groq. Using local/scripted.",
+	);
 });
 
 test("fallback models take over in order when quota is spent, and that is said", async () => {
@@ -51,7 +53,9 @@ test("fallback models take over in order when quota is spent, and that is said",
 	const { session, warnings } = await w.open();
 	await session.prompt("go");
 	expect(w.model.requests.map(({ body }) => body.model)).toEqual(["scripted", "second", "third"]);
-	expect(warnings().join("\n")).toMatch(/no key for groq.*local\/scripted failed, so local\/second takes over.*local\/third takes over/s);
+	expect(warnings().join("\n")).toMatch(
+		/no key for groq.*local\/scripted failed, so local\/second takes over.*local\/third takes over/s,
+	);
 	expect([session.getLastAssistantText(), session.model.id]).toEqual(["done", "third"]);
 });
 
@@ -75,7 +79,12 @@ test.each([
 	[{ noTools: "all" }, undefined, ""],
 	[{}, [], "mine"],
 ])("the tools for %j and defaultTools %j", async (options, defaultTools, expected) => {
-	const mine = defineTool({ name: "mine", description: "", parameters: { type: "object" }, execute: async () => ({ content: [] }) });
+	const mine = defineTool({
+		name: "mine",
+		description: "",
+		parameters: { type: "object" },
+		execute: async () => ({ content: [] }),
+	});
 	const w = await setUpSessions([DONE], { settings: { defaultTools }, customTools: [mine] });
 	const { session } = await w.open(options);
 	await session.prompt("go");
@@ -85,18 +94,26 @@ test.each([
 test("a tool that was left out cannot be switched on, and a wrong name is told of", async () => {
 	const { session, diagnostics } = await (await setUpSessions([DONE])).open({ tools: ["read", "grpe"] });
 	session.setActiveToolsByName(["read", "bash"]);
-	expect([session.getActiveToolNames(), diagnostics]).toMatchObject([["read"], [{ message: expect.stringContaining('"grpe"') }]]);
+	expect([session.getActiveToolNames(), diagnostics]).toMatchObject([
+		["read"],
+		[{ message: expect.stringContaining('"grpe"') }],
+	]);
 });
 
 test("the shell gets the settings' prefix and the session's variables", async () => {
-	const w = await setUpSessions([call("bash", { command: "echo $GREETING $REINS_MODEL $PI_SESSION_ID" }), DONE], { settings: { shellCommandPrefix: "GREETING=hi" } });
+	const w = await setUpSessions([call("bash", { command: "echo $GREETING $REINS_MODEL $PI_SESSION_ID" }), DONE], {
+		settings: { shellCommandPrefix: "GREETING=hi" },
+	});
 	const { session } = await w.open();
 	await session.prompt("go");
 	expect(w.sent().at(-1).trim()).toBe(`hi scripted ${session.sessionId}`);
 });
 
 test("stats count the whole log, and context use is unknown just after a compaction", async () => {
-	const script = [{ ...call("ls", {}), inputTokens: 100 }, { ...DONE, inputTokens: 200 }];
+	const script = [
+		{ ...call("ls", {}), inputTokens: 100 },
+		{ ...DONE, inputTokens: 200 },
+	];
 	const w = await setUpSessions(script, { contextWindow: 21_000, settings: { compaction: { keepRecentTokens: 1 } } });
 	const { session } = await w.open();
 	for (const text of ["one", "two"]) await session.prompt(text);
@@ -129,5 +146,7 @@ test("dispose ends the user's command, records it and frees the file", async () 
 	const { session } = await w.open();
 	const printed = new Promise((resolve) => void session.executeBash("echo begun; sleep 60", resolve));
 	await printed;
-	expect((await reopened(w, session)).session.messages).toMatchObject([{ role: "bashExecution", output: "begun\n", cancelled: true }]);
+	expect((await reopened(w, session)).session.messages).toMatchObject([
+		{ role: "bashExecution", output: "begun\n", cancelled: true },
+	]);
 });

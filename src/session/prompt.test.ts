@@ -36,7 +36,9 @@ test("1: an extension's command runs at once, even during a run, and nothing is 
 
 test("2: input handlers transform in a chain, or handle the text", async () => {
 	const extension = (api) => {
-		api.on("input", ({ text }) => (text === "mine" ? { action: "handled" } : { action: "transform", text: `${text} one` }));
+		api.on("input", ({ text }) =>
+			text === "mine" ? { action: "handled" } : { action: "transform", text: `${text} one` },
+		);
 		api.on("input", () => ({ action: "continue" }));
 		api.on("input", ({ text, source }) => ({ action: "transform", text: `${text} ${source}` }));
 	};
@@ -52,7 +54,8 @@ test("3: skills and templates are expanded, after the input handlers", async () 
 		"../agent/prompts/fix.md": "Fix $1 in $2.",
 		"../agent/skills/deploy/SKILL.md": "---\nname: deploy\ndescription: Ships it\n---\nRun the script.",
 	};
-	const extension = (api) => api.on("input", ({ text }) => ({ action: "transform", text: text.replace("alias", "/fix") }));
+	const extension = (api) =>
+		api.on("input", ({ text }) => ({ action: "transform", text: text.replace("alias", "/fix") }));
 	const w = await setUpSessions([DONE], { files, extension });
 	const { session } = await w.open();
 	const sentFor = async (text, options) => {
@@ -62,7 +65,8 @@ test("3: skills and templates are expanded, after the input handlers", async () 
 	expect(await sentFor('alias "the bug" a.ts')).toBe("Fix the bug in a.ts.");
 	expect(await sentFor("/skill:deploy now")).toMatch(/^<skill name="deploy".*Run the script\..*now$/s);
 	expect(await sentFor("/fix x", { expandPromptTemplates: false })).toBe("/fix x");
-	for (const text of ["/etc/hosts is broken", "/tmp is full", "/* a comment */", " /fxi"]) expect(await sentFor(text)).toBe(text);
+	for (const text of ["/etc/hosts is broken", "/tmp is full", "/* a comment */", " /fxi"])
+		expect(await sentFor(text)).toBe(text);
 	await expect(session.prompt("/fxi x")).rejects.toThrow("There is no command /fxi. Did you mean /fix?");
 	await expect(session.prompt("/skill:deplo")).rejects.toThrow("Did you mean /skill:deploy?");
 	await expect(session.prompt(" \n")).rejects.toThrow("empty");
@@ -80,7 +84,8 @@ test("4: during a run it is queued as it says, and with no streamingBehavior ref
 });
 
 test("4: prompts that are sent together keep their order", async () => {
-	const extension = (api) => api.on("input", ({ text }) => new Promise((resolve) => setTimeout(resolve, text === "a" ? 30 : 0)));
+	const extension = (api) =>
+		api.on("input", ({ text }) => new Promise((resolve) => setTimeout(resolve, text === "a" ? 30 : 0)));
 	const w = await setUpSessions([DONE], { extension });
 	const { session } = await w.open();
 	await Promise.all(["a", "b", "c"].map((text) => session.prompt(text, { streamingBehavior: "followUp" })));
@@ -102,7 +107,9 @@ test("6: with no model, or no key, the error says what to do and nothing is save
 	const w = await setUpSessions([DONE], { files: { "../agent/models.json": {} } });
 	const preflightResult = vi.fn();
 	await expect((await w.open()).session.prompt("hi", { preflightResult })).rejects.toThrow("ANTHROPIC_API_KEY");
-	await expect((await w.open({ model: "groq" })).session.prompt("hi")).rejects.toThrow(/GROQ_API_KEY.*reins auth login groq/s);
+	await expect((await w.open({ model: "groq" })).session.prompt("hi")).rejects.toThrow(
+		/GROQ_API_KEY.*reins auth login groq/s,
+	);
 	expect([preflightResult.mock.calls, w.sessionFiles()]).toEqual([[[false, undefined]], []]);
 });
 
@@ -119,10 +126,16 @@ test("7: a context that is nearly full is compacted before the prompt joins it",
 test("8: messages for the next turn follow the user's, which has its images", async () => {
 	const w = await setUpSessions([DONE]);
 	const { session } = await w.open();
-	await session.sendCustomMessage({ customType: "note", content: "by the way", display: false }, { deliverAs: "nextTurn" });
+	await session.sendCustomMessage(
+		{ customType: "note", content: "by the way", display: false },
+		{ deliverAs: "nextTurn" },
+	);
 	const image = { type: "image", mimeType: "image/gif", data: "R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==" };
 	await session.prompt("look", { images: [image] });
-	expect(session.messages.slice(0, 2)).toMatchObject([{ content: [{ text: "look" }, image] }, { content: "by the way" }]);
+	expect(session.messages.slice(0, 2)).toMatchObject([
+		{ content: [{ text: "look" }, image] },
+		{ content: "by the way" },
+	]);
 });
 
 test("9: before_agent_start adds messages, and its system prompt lasts for one run", async () => {
@@ -131,7 +144,9 @@ test("9: before_agent_start adds messages, and its system prompt lasts for one r
 			if (prompt === "special") systemPromptOptions.promptGuidelines.push("Speak softly.");
 			return { message: { customType: "a", content: "extra", display: false } };
 		});
-		api.on("before_agent_start", ({ prompt, systemPrompt }) => (prompt === "special" ? { systemPrompt: `${systemPrompt}\nLAST` } : undefined));
+		api.on("before_agent_start", ({ prompt, systemPrompt }) =>
+			prompt === "special" ? { systemPrompt: `${systemPrompt}\nLAST` } : undefined,
+		);
 	};
 	const w = await setUpSessions([call("ls", {}), DONE], { extension });
 	const { session } = await w.open();
@@ -165,7 +180,9 @@ test("an abort also stops a prompt that is not in the log yet", async () => {
 
 test("input that is queued during a compaction by hand is answered after it", async () => {
 	const gate = heldStep({ text: "summary" });
-	const w = await setUpSessions(scriptOf(DONE, DONE, gate.step, DONE), { settings: { compaction: { keepRecentTokens: 1 } } });
+	const w = await setUpSessions(scriptOf(DONE, DONE, gate.step, DONE), {
+		settings: { compaction: { keepRecentTokens: 1 } },
+	});
 	const { session } = await w.open();
 	for (const text of ["one", "two"]) await session.prompt(text);
 	const compacting = session.compact();

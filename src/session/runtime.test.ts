@@ -17,8 +17,14 @@ function otherSession(w, cwd = w.cwd) {
 const WAYS = {
 	switch: { reason: "resume", go: (runtime, w, options) => runtime.switchSession(otherSession(w), options) },
 	new: { reason: "new", go: (runtime, _w, options) => runtime.newSession(options) },
-	fork: { reason: "fork", go: (runtime, _w, options) => runtime.fork(runtime.session.getUserMessagesForForking()[0].entryId, options) },
-	import: { reason: "resume", go: (runtime, w, options) => runtime.importFromJsonl(otherSession(w), undefined, options) },
+	fork: {
+		reason: "fork",
+		go: (runtime, _w, options) => runtime.fork(runtime.session.getUserMessagesForForking()[0].entryId, options),
+	},
+	import: {
+		reason: "resume",
+		go: (runtime, w, options) => runtime.importFromJsonl(otherSession(w), undefined, options),
+	},
 };
 
 /** Each step of a replacement calls `step` with its name. */
@@ -112,7 +118,11 @@ test("a target that fails its check leaves the session, and its run, alone", asy
 	locked.close();
 	gate.release();
 	await run;
-	expect([new Set(steps), textsOf(runtime), w.sessionFiles().length]).toEqual([new Set(["before"]), ["first", "done"], 1]);
+	expect([new Set(steps), textsOf(runtime), w.sessionFiles().length]).toEqual([
+		new Set(["before"]),
+		["first", "done"],
+		1,
+	]);
 	await runtime.switchSession(homeless, { cwdOverride: w.cwd });
 	expect([runtime.services.cwd, textsOf(runtime)]).toEqual([w.cwd, ["other"]]);
 });
@@ -133,25 +143,38 @@ test("a switch rebuilds the services for the session's folder, and may go to the
 	await runtime.switchSession(otherSession(w, w.path("../second")));
 	await runtime.switchSession(runtime.session.sessionFile);
 	await runtime.session.prompt("hi");
-	expect([runtime.services.cwd, w.sent()]).toEqual([w.path("../second"), [expect.stringContaining("Second rules."), "other", "hi"]]);
+	expect([runtime.services.cwd, w.sent()]).toEqual([
+		w.path("../second"),
+		[expect.stringContaining("Second rules."), "other", "hi"],
+	]);
 });
 
-test.each([true, false])("forks go before a prompt or at any entry, and new sessions can be seeded (saved: %s)", async (saved) => {
-	const w = await setUpSessions([DONE]);
-	const runtime = await w.openRuntime(saved ? {} : { sessionManager: SessionManager.inMemory(w.cwd) });
-	for (const text of ["one", "two"]) await runtime.session.prompt(text);
-	const [first, second] = runtime.session.getUserMessagesForForking();
-	await expect(runtime.fork(runtime.session.sessionManager.getLeafId())).rejects.toThrow("not a user message");
-	await runtime.fork(second.entryId, { position: "at" });
-	expect(textsOf(runtime)).toEqual(["one", "done", "two"]);
-	expect(await runtime.fork(second.entryId)).toEqual({ cancelled: false, selectedText: "two" });
-	expect(textsOf(runtime)).toEqual(["one", "done"]);
-	await runtime.fork(first.entryId);
-	expect(textsOf(runtime)).toEqual([]);
-	await runtime.newSession({ parentSession: "elder", setup: (log) => log.appendMessage(user("seed")), withSession: (ctx) => ctx.sendUserMessage("go") });
-	expect([textsOf(runtime), runtime.session.sessionManager.getHeader().parentSession]).toEqual([["seed", "go", "done"], "elder"]);
-	expect(w.sessionFiles()).toHaveLength(saved ? 4 : 0);
-});
+test.each([true, false])(
+	"forks go before a prompt or at any entry, and new sessions can be seeded (saved: %s)",
+	async (saved) => {
+		const w = await setUpSessions([DONE]);
+		const runtime = await w.openRuntime(saved ? {} : { sessionManager: SessionManager.inMemory(w.cwd) });
+		for (const text of ["one", "two"]) await runtime.session.prompt(text);
+		const [first, second] = runtime.session.getUserMessagesForForking();
+		await expect(runtime.fork(runtime.session.sessionManager.getLeafId())).rejects.toThrow("not a user message");
+		await runtime.fork(second.entryId, { position: "at" });
+		expect(textsOf(runtime)).toEqual(["one", "done", "two"]);
+		expect(await runtime.fork(second.entryId)).toEqual({ cancelled: false, selectedText: "two" });
+		expect(textsOf(runtime)).toEqual(["one", "done"]);
+		await runtime.fork(first.entryId);
+		expect(textsOf(runtime)).toEqual([]);
+		await runtime.newSession({
+			parentSession: "elder",
+			setup: (log) => log.appendMessage(user("seed")),
+			withSession: (ctx) => ctx.sendUserMessage("go"),
+		});
+		expect([textsOf(runtime), runtime.session.sessionManager.getHeader().parentSession]).toEqual([
+			["seed", "go", "done"],
+			"elder",
+		]);
+		expect(w.sessionFiles()).toHaveLength(saved ? 4 : 0);
+	},
+);
 
 test("an import never overwrites a session, not even one of the same name", async () => {
 	const w = await setUpSessions([DONE]);

@@ -10,14 +10,23 @@ beforeAll(async () => {
 });
 afterAll(() => server?.close());
 
-test.each(["openai-completions", "openai-responses", "anthropic-messages"])("the tool loop runs on llama-server over %s", async (api) => {
-	const w = await setUp();
-	const models = [{ id: "tiny", contextWindow: 32768, maxTokens: 200, samplingParams: { temperature: 0 } }];
-	w.write("../agent/models.json", { providers: { real: { api, baseUrl: `${server.url}/v1`, apiKey: "none", models } } });
-	expect(await w.bare(["-p", "Write hello.txt."])).toEqual({ code: 0, stdout: "Done: wrote hello.txt.\n", stderr: "" });
-	expect(w.read("hello.txt")).toBe("hello\n");
-	expect(await w.bare(["-c", "-p", "Again."])).toMatchObject({ code: 0, stdout: "Done: wrote hello.txt.\n" });
-});
+test.each(["openai-completions", "openai-responses", "anthropic-messages"])(
+	"the tool loop runs on llama-server over %s",
+	async (api) => {
+		const w = await setUp();
+		const models = [{ id: "tiny", contextWindow: 32768, maxTokens: 200, samplingParams: { temperature: 0 } }];
+		w.write("../agent/models.json", {
+			providers: { real: { api, baseUrl: `${server.url}/v1`, apiKey: "none", models } },
+		});
+		expect(await w.bare(["-p", "Write hello.txt."])).toEqual({
+			code: 0,
+			stdout: "Done: wrote hello.txt.\n",
+			stderr: "",
+		});
+		expect(w.read("hello.txt")).toBe("hello\n");
+		expect(await w.bare(["-c", "-p", "Again."])).toMatchObject({ code: 0, stdout: "Done: wrote hello.txt.\n" });
+	},
+);
 
 test("with no model configured, a local server is found, but not with --offline", async () => {
 	const localServers = { "llama.cpp": server.url, ollama: false, lmstudio: false, vllm: false };
@@ -31,6 +40,8 @@ test("with no model configured, a local server is found, but not with --offline"
 test("on a terminal, stderr shows each tool call, and nothing from the model steers the terminal", async () => {
 	const w = await setUp([call("bash", { command: "exit 3 # \x1b]0;title\x07" }), { text: "\x1b[2Jplain" }]);
 	const line = w.argv(["-p", "go"]).join(" ");
-	const { stdout } = await w.run([], { prefix: ["bash", "-c", `${requireProgram("script")} -qec '${line}' /dev/null`, "--"] });
+	const { stdout } = await w.run([], {
+		prefix: ["bash", "-c", `${requireProgram("script")} -qec '${line}' /dev/null`, "--"],
+	});
 	expect(stdout.replaceAll("\r", "")).toBe("· bash exit 3 #\n  bash failed: [Exit code 3.]\nplain\n");
 });

@@ -1,7 +1,9 @@
 // Reins and the real Pi take turns on one session file, against the scripted server.
 import { expect, onTestFinished, test } from "vitest";
 import { AgentHarness, SessionManager } from "../../src/harness/index.ts";
+import { RpcClient } from "../../src/index.ts";
 import { JsonlSessionStorage } from "../../src/node.ts";
+import { REINS, setUp } from "../support/cli.mjs";
 import { calling, gate, scriptedModel, toolOf } from "../support/harness.mjs";
 import { createWorkspace } from "../support/launch.mjs";
 import { piCommand } from "../support/programs.mjs";
@@ -45,4 +47,47 @@ test("each goes on with the other's session, through queued input, a move and a 
 	await askPi("q4");
 	expect(lastSent()).toEqual([expect.stringContaining("<user-said>q1</user-said>"), "q3", "reply-6", "q4"]);
 	expect([server.refusals, pi.sessionFiles().length]).toEqual([[], 1]);
+});
+
+test("the two commands take turns, and each keeps the other's parallel calls, branch and compaction", async () => {
+	const echoes = (text) =>
+		calling(["bash", { command: `sleep 0.2; echo ${text}-slow` }], ["bash", { command: `echo ${text}-quick` }]);
+	const script = ({ messages, tools }) => {
+		const { text, resultFor } = messages.at(-1);
+		return !tools.length
+			? { text: "the summary" }
+			: !resultFor && text.startsWith("both")
+				? echoes(text)
+				: { text: "ok" };
+	};
+	const back = `export default (api) => api.registerCommand("back", { handler: (_args, ctx) =>
+		ctx.navigateTree(ctx.sessionManager.getBranch().findLast((entry) => entry.message?.role === "user").id) });`;
+	const w = await setUp(script, {
+		files: { "../agent/extensions/back.js": back },
+		settings: { compaction: { keepRecentTokens: 1 } },
+	});
+	async function turn(command, prompts, { compact = false } = {}) {
+		const args = ["--model", "local/scripted", "--session-dir", w.sessionDir, "--continue"];
+		const client = new RpcClient({ command, args, cwd: w.cwd, env: w.env });
+		onTestFinished(() => client.close());
+		for (const prompt of prompts) await client.promptAndWait(prompt);
+		const sent = w.sent().join("\n");
+		if (compact) await client.send("compact");
+		await client.close();
+		return sent.match(/both\d-\w+|dropped\d|kept\d|the summary/g).sort();
+	}
+	const results = (...numbers) => numbers.flatMap((number) => [`both${number}-quick`, `both${number}-slow`]);
+
+	await turn(piCommand(), ["both1", "dropped1", "/back", "kept1"]);
+	expect(await turn(REINS, ["both2", "dropped2", "/back", "kept2"])).toEqual([...results(1, 2), "kept1", "kept2"]);
+	expect(await turn(piCommand(), ["kept3"], { compact: true })).toEqual([...results(1, 2), "kept1", "kept2", "kept3"]);
+	expect(await turn(REINS, ["both4", "kept4"], { compact: true })).toEqual(
+		expect.arrayContaining([...results(4), "the summary"]),
+	);
+	expect(await turn(piCommand(), ["kept5"])).toEqual(expect.arrayContaining(["kept4", "kept5", "the summary"]));
+	const prompts = w.entries().flatMap(({ message }) => (message?.role === "user" ? message.content[0].text : []));
+	expect([prompts.join(" "), w.sessionFiles().length]).toEqual([
+		"both1 dropped1 kept1 both2 dropped2 kept2 kept3 both4 kept4 kept5",
+		1,
+	]);
 });

@@ -16,7 +16,8 @@ const PROJECT = {
 	".agents/skills/shared/SKILL.md": skill("shared"),
 	"AGENTS.md": "Folder rules.",
 };
-const commandsOf = ({ session }) => session.getCommands().flatMap(({ name, sourceInfo }) => (sourceInfo.source === "builtin" ? [] : [name]));
+const commandsOf = ({ session }) =>
+	session.getCommands().flatMap(({ name, sourceInfo }) => (sourceInfo.source === "builtin" ? [] : [name]));
 
 test("context files come from the agent folder, then from the root down, one for each folder", async () => {
 	const files = {
@@ -45,13 +46,25 @@ test("a file that cannot be used is named, and the rest loads", async () => {
 	};
 	const w = await setUpSessions([DONE], { files, settings: { prompts: ["nowhere"] } });
 	const opened = await w.open();
-	for (const part of ["AGENTS.md", "bare/SKILL.md", "twin/SKILL.md", "broken.json", "nowhere"]) expect(messagesOf(opened)).toContain(part);
-	expect(opened.services.resourceLoader).toMatchObject({ skills: [{ name: "good", description: "Does good" }], themes: [{ name: "night" }] });
+	for (const part of ["AGENTS.md", "bare/SKILL.md", "twin/SKILL.md", "broken.json", "nowhere"])
+		expect(messagesOf(opened)).toContain(part);
+	expect(opened.services.resourceLoader).toMatchObject({
+		skills: [{ name: "good", description: "Does good" }],
+		themes: [{ name: "night" }],
+	});
 });
 
 test("settings name more resources, with globs and exceptions", async () => {
-	const files = Object.fromEntries(["prompts/a", "prompts/old-b", "prompts/old-c", "prompts/d", "more/x/e"].map((name) => [`../agent/${name}.md`, "Text."]));
-	const w = await setUpSessions([DONE], { files, settings: { prompts: ["more/*/*.md", "!old-*", "+prompts/old-c.md", "-prompts/d.md"] } });
+	const files = Object.fromEntries(
+		["prompts/a", "prompts/old-b", "prompts/old-c", "prompts/d", "more/x/e"].map((name) => [
+			`../agent/${name}.md`,
+			"Text.",
+		]),
+	);
+	const w = await setUpSessions([DONE], {
+		files,
+		settings: { prompts: ["more/*/*.md", "!old-*", "+prompts/old-c.md", "-prompts/d.md"] },
+	});
 	expect(commandsOf(await w.open()).sort()).toEqual(["a", "e", "old-c"]);
 });
 
@@ -91,10 +104,16 @@ test("an extension of the user's can decide on trust", async () => {
 });
 
 test("C6: a saved 'do not trust' wins for a folder with only AGENTS.md", async () => {
-	const w = await setUpSessions([DONE], { files: { "AGENTS.md": "Folder rules." }, settings: { defaultProjectTrust: "always" } });
+	const w = await setUpSessions([DONE], {
+		files: { "AGENTS.md": "Folder rules." },
+		settings: { defaultProjectTrust: "always" },
+	});
 	w.write("../agent/trust.json", { [w.cwd]: false });
 	const { session, services } = await w.open();
-	expect([services.resourceLoader.projectTrusted, session.systemPrompt.includes("Folder rules.")]).toEqual([false, false]);
+	expect([services.resourceLoader.projectTrusted, session.systemPrompt.includes("Folder rules.")]).toEqual([
+		false,
+		false,
+	]);
 });
 
 test("reload takes up new files and settings; a broken one changes nothing", async () => {
@@ -103,7 +122,11 @@ test("reload takes up new files and settings; a broken one changes nothing", asy
 	w.write("../agent/prompts/late.md", "Late.");
 	w.write("../agent/settings.json", { defaultTools: ["+grep"], steeringMode: "all" });
 	await opened.session.reload();
-	expect([commandsOf(opened), opened.session.getActiveToolNames().at(-1), opened.session.steeringMode]).toEqual([["late"], "grep", "all"]);
+	expect([commandsOf(opened), opened.session.getActiveToolNames().at(-1), opened.session.steeringMode]).toEqual([
+		["late"],
+		"grep",
+		"all",
+	]);
 	w.write("../agent/settings.json", '{\n"steeringMode": "some"}');
 	await expect(opened.session.reload()).rejects.toThrow('settings.json:2: "steeringMode" must be');
 	await opened.session.prompt("/late");
@@ -111,7 +134,12 @@ test("reload takes up new files and settings; a broken one changes nothing", asy
 });
 
 test("a deeper AGENTS.md joins the transcript once, after the results that touched its folder", async () => {
-	const files = { "pkg/AGENTS.md": "Package rules.", "pkg/src/a.ts": "a", "pkg/src/b.ts": "b", "other/AGENTS.md": "Unrelated." };
+	const files = {
+		"pkg/AGENTS.md": "Package rules.",
+		"pkg/src/a.ts": "a",
+		"pkg/src/b.ts": "b",
+		"other/AGENTS.md": "Unrelated.",
+	};
 	const reads = { calls: ["a", "b"].map((name) => ({ name: "read", args: { path: `pkg/src/${name}.ts` } })) };
 	const w = await setUpSessions([reads, reads, DONE], { files });
 	await (await w.open()).session.prompt("go");
@@ -121,7 +149,8 @@ test("a deeper AGENTS.md joins the transcript once, after the results that touch
 
 test("a new session in a repository logs one bounded snapshot, and runs none of the repository's programs", async () => {
 	const w = await setUpSessions([call("write", { path: "late.txt", content: "" }), DONE], { files: { "a.txt": "a" } });
-	const git = (...args) => execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd: w.cwd });
+	const git = (...args) =>
+		execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd: w.cwd });
 	git("init", "-qb", "trunk");
 	git("add", ".");
 	git("commit", "-qm", "The first commit");
@@ -129,7 +158,9 @@ test("a new session in a repository logs one bounded snapshot, and runs none of 
 	for (let index = 0; index < 100; index++) w.write(`file-${index}`, "");
 	const { session } = await w.open();
 	for (const text of ["one", "two"]) await session.prompt(text);
-	expect(w.sent(0)[1]).toMatch(/## trunk\n\?\? file-0\n.*\(and more\)\nRecent commits:\n\w+ The first commit\n<\/workspace>$/s);
+	expect(w.sent(0)[1]).toMatch(
+		/## trunk\n\?\? file-0\n.*\(and more\)\nRecent commits:\n\w+ The first commit\n<\/workspace>$/s,
+	);
 	expect(w.sent().filter((text) => text.startsWith("<workspace"))).toEqual([w.sent(0)[1]]);
 
 	git("config", "filter.own.clean", "touch ran; cat");
