@@ -19,7 +19,7 @@ export function nearNames(typed: string, known: Iterable<string>, count = 3): st
 	return [...known]
 		.map((name) => ({ name, distance: editDistance(wanted, name.toLowerCase()) }))
 		.filter(({ name, distance }) => distance <= tolerance || (wanted.length > 2 && name.toLowerCase().includes(wanted)))
-		.sort((a, b) => a.distance - b.distance)
+		.sort((a, b) => a.distance - b.distance || b.name.length - a.name.length)
 		.slice(0, count)
 		.map(({ name }) => name);
 }
