@@ -41,6 +41,10 @@ const LANGUAGES: Record<string, [string, () => Promise<{ default: LanguageFn }>]
 	yaml: ["yml", () => import("highlight.js/lib/languages/yaml")],
 };
 
+const BY_ANY_NAME = new Map(
+	Object.entries(LANGUAGES).flatMap(([name, [others]]) => [name, ...others.split(" ")].map((word) => [word, name])),
+);
+
 /** Highlighting runs on the main thread, and some grammars are slow on long lines. */
 const MAX_CHARS = 100_000;
 const MAX_LINE_CHARS = 2000;
@@ -49,10 +53,7 @@ let engine: HLJSApi | undefined;
 
 /** Takes a path, or the words after a code fence. */
 export function languageOf(nameOrPath: string): string | undefined {
-	const named = (word = ""): string | undefined =>
-		Object.entries(LANGUAGES).find(
-			([name, [others]]) => word && (name === word || others.split(" ").includes(word)),
-		)?.[0];
+	const named = (word = ""): string | undefined => (word ? BY_ANY_NAME.get(word) : undefined);
 	const text = nameOrPath.trim().toLowerCase();
 	return named(text.split(/[./\\]/).at(-1)) ?? named(text.split(/[\s,{:]/)[0]);
 }

@@ -1,5 +1,4 @@
 import type { ThemeColor } from "../../../extensions/theme.ts";
-import { carryStyles } from "../../../tui/ansi.ts";
 import { highlight, languageOf, loadLanguage } from "../../../tui/languages.ts";
 import { theme } from "./theme.ts";
 
@@ -53,12 +52,11 @@ export function highlightCode(code: string, name = ""): string[] {
 		const color = colors.at(-1) as ThemeColor;
 		if (scope !== undefined) colors.push(COLOR_OF.get(scope) ?? color);
 		else if (piece === "</span>") colors.pop();
-		else
-			return theme.fg(
-				color,
-				piece.replace(/&[#\w]+;/g, (entity) => ENTITIES[entity] ?? entity),
-			);
+		else {
+			const text = piece.includes("&") ? piece.replace(/&[#\w]+;/g, (entity) => ENTITIES[entity] ?? entity) : piece;
+			return text.replace(/[^\n]+/g, (line) => theme.fg(color, line));
+		}
 		return "";
 	});
-	return carryStyles(styled.split("\n"));
+	return styled.split("\n");
 }
