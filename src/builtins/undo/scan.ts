@@ -30,7 +30,7 @@ export class TooLarge extends Error {}
 const ALWAYS_IGNORED = "node_modules/\n.venv/\n__pycache__/";
 /** File times can be this coarse, so a file that is younger may change again and keep its stamp. */
 const RACY_MS = 2000;
-const SLICE_MS = 8;
+const SLICE_MS = 2;
 
 /** Gives a promise when the work has held the thread for long enough. */
 function pacer(signal?: AbortSignal): () => Promise<void> | undefined {
