@@ -1,4 +1,10 @@
 #!/usr/bin/env node
-import { main } from "./main.ts";
+// Node's compile cache covers only what loads after it is switched on, so this file holds nothing else.
+import module from "node:module";
+import { join } from "node:path";
+import { resolveFolders } from "../config/folders.ts";
 
-void main(process.argv.slice(2));
+// Node 20 has no such cache.
+(module as { enableCompileCache?(folder: string): unknown }).enableCompileCache?.(join(resolveFolders().cacheDir, "compiled"));
+
+void import("./main.ts").then(({ main }) => main(process.argv.slice(2)));
