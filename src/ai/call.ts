@@ -6,7 +6,8 @@ export interface HttpRequest {
 	url: string;
 	method: "GET" | "POST";
 	headers: Record<string, string>;
-	body?: string;
+	/** A long one comes as UTF-8, in parts. */
+	body?: string | Uint8Array<ArrayBuffer>[];
 	signal?: AbortSignal;
 }
 

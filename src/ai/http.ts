@@ -1,8 +1,12 @@
 import type { HttpClient, HttpResponse } from "./call.ts";
 
 /** The client for browsers. It follows no redirect, which would carry the key to another host. */
-export const fetchHttp: HttpClient = async ({ url, ...request }) => {
-	const response = await fetch(url, { ...request, redirect: "manual" });
+export const fetchHttp: HttpClient = async ({ url, body, ...request }) => {
+	const response = await fetch(url, {
+		...request,
+		body: Array.isArray(body) ? new Blob(body) : body,
+		redirect: "manual",
+	});
 	const headers: Record<string, string> = {};
 	response.headers.forEach((value, name) => {
 		headers[name] = value;

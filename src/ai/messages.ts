@@ -126,7 +126,10 @@ export function emptyUsage(): Usage {
 /** The text blocks of any message's content, joined by line breaks. */
 export function textOf(content: string | readonly (TextContent | ImageContent | ThinkingContent | ToolCall)[]): string {
 	if (typeof content === "string") return content;
-	return content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
+	let text: string | undefined;
+	for (const block of content)
+		if (block.type === "text") text = text === undefined ? block.text : `${text}\n${block.text}`;
+	return text ?? "";
 }
 
 export function toolCallsOf(message: AssistantMessage): ToolCall[] {

@@ -106,6 +106,7 @@ export function joinUrl(baseUrl: string, path: string): string {
 }
 
 export function isHostedAt(model: Model, domain: string): boolean {
+	if (!model.baseUrl?.toLowerCase().includes(domain)) return false;
 	const host = URL.canParse(model.baseUrl) ? new URL(model.baseUrl).hostname : "";
 	return host === domain || host.endsWith(`.${domain}`);
 }

@@ -3,8 +3,8 @@ import type { Assembler } from "./assembler.ts";
 import type { HttpRequest, HttpResponse } from "./call.ts";
 import { CallError, StreamedError } from "./errors.ts";
 import { fetchHttp, readText } from "./http.ts";
-import { toWireJson } from "./json.ts";
 import type { Call, Protocol, WireRequest } from "./protocol.ts";
+import { encodeBody } from "./request-body.ts";
 import { END_OF_STREAM, serverSentEvents } from "./sse.ts";
 
 const DEFAULT_IDLE_TIMEOUT_MS = 5 * 60_000;
@@ -69,7 +69,7 @@ async function buildRequest(protocol: Protocol, call: Call): Promise<HttpRequest
 		url: wire.url,
 		method: "POST",
 		headers: headersOf(wire, call),
-		body: toWireJson(payload),
+		body: encodeBody(payload, options.sessionId),
 	};
 	await options.onHeaders?.(request.headers, model);
 	for (const [name, value] of Object.entries(request.headers)) {

@@ -32,8 +32,9 @@ function hasProxyVariable(): boolean {
 
 function send(client: typeof import("node:http"), url: URL, request: HttpRequest, agent: Agent): Promise<HttpResponse> {
 	const { method, signal } = request;
-	const body = request.body === undefined ? undefined : Buffer.from(request.body);
-	const headers = { "user-agent": "reins", ...request.headers, ...(body && { "content-length": body.length }) };
+	const body = typeof request.body === "string" ? [Buffer.from(request.body)] : request.body;
+	const length = body && { "content-length": body.reduce((sum, part) => sum + part.length, 0) };
+	const headers = { "user-agent": "reins", ...request.headers, ...length };
 	// Node keeps `signal` from the agent, and that of a proxy needs it.
 	const options = { method, headers, agent, signal, connectSignal: signal };
 	return new Promise((resolve, reject) => {
@@ -49,7 +50,8 @@ function send(client: typeof import("node:http"), url: URL, request: HttpRequest
 				if (stale) attempt();
 				else reject(error);
 			});
-			outgoing.end(body);
+			for (const part of body ?? []) outgoing.write(part);
+			outgoing.end();
 		};
 		attempt();
 	});

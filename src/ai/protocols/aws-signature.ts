@@ -12,7 +12,8 @@ export interface AwsIdentity {
 const bytesOf = (text: string): Uint8Array<ArrayBuffer> => new TextEncoder().encode(text);
 const hexOf = (buffer: ArrayBuffer): string =>
 	Array.from(new Uint8Array(buffer), (byte) => byte.toString(16).padStart(2, "0")).join("");
-const sha256 = async (text: string): Promise<string> => hexOf(await crypto.subtle.digest("SHA-256", bytesOf(text)));
+const sha256 = async (data: HttpRequest["body"] = ""): Promise<string> =>
+	hexOf(await crypto.subtle.digest("SHA-256", await new Blob([data].flat()).arrayBuffer()));
 const escaped = (text: string): string =>
 	encodeURIComponent(text).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
 const byName = ([a = ""]: string[], [b = ""]: string[]): number => (a < b ? -1 : Number(a > b));
@@ -41,7 +42,7 @@ export async function signRequest(request: HttpRequest, identity: AwsIdentity): 
 		query.map((pair) => pair.join("=")).join("&"),
 		signed.map(([name, value]) => `${name}:${value.trim().replace(/\s+/g, " ")}\n`).join(""),
 		names,
-		await sha256(request.body ?? ""),
+		await sha256(request.body),
 	].join("\n");
 
 	const steps = [time.slice(0, 8), identity.region, identity.service, "aws4_request"];
