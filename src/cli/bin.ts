@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { resolveFolders } from "../config/folders.ts";
 
 // Node 20 has no such cache.
-(module as { enableCompileCache?(folder: string): unknown }).enableCompileCache?.(join(resolveFolders().cacheDir, "compiled"));
+(module as { enableCompileCache?(folder: string): unknown }).enableCompileCache?.(
+	join(resolveFolders().cacheDir, "compiled"),
+);
 
 void import("./main.ts").then(({ main }) => main(process.argv.slice(2)));

@@ -30,12 +30,12 @@ export class Ending {
 		if (this.#status !== undefined) return;
 		this.#status = status;
 		this.releaseTerminal?.();
-		const { runtime, services } = this.launcher ?? {};
-		const closing = runtime?.dispose() ?? services?.env.cleanup();
+		const services = this.launcher?.allServices() ?? [];
+		const closing = this.launcher?.close();
 		const patience = new Promise((resolve) => setTimeout(resolve, CLOSING_MS));
 		await Promise.race([closing?.catch((error) => tell(`Warning: ${messageOf(error)}`)), patience]);
 		// A token that is being renewed must be saved: the old one is spent.
-		await services?.modelRuntime.settled();
+		await Promise.all(services.map(({ modelRuntime }) => modelRuntime.settled()));
 		const flushed = Promise.all([this.output?.flush() ?? flush(process.stdout), flush(process.stderr)]);
 		await (status > 128 ? Promise.race([flushed, patience]) : flushed);
 		if (this.output?.failure) tell(`Error: the output could not be written: ${this.output.failure.message}`);
@@ -54,10 +54,12 @@ export class Ending {
 	#uncaught(error: Error): void {
 		const { code, syscall } = (error ?? {}) as NodeJS.ErrnoException;
 		if (code === "EPIPE" && syscall === "write") return;
-		const runner = this.launcher?.services?.resourceLoader.extensions;
-		const culprit = runner?.extensions.find(({ path }) => error?.stack?.includes(path.replace(/index\.\w+$/, "")));
-		if (runner && culprit) runner.hub.report(culprit, "a callback", error);
-		else void this.fail(error);
+		for (const { resourceLoader } of this.launcher?.allServices() ?? []) {
+			const { extensions, hub } = resourceLoader.extensions;
+			const culprit = extensions.find(({ path }) => error?.stack?.includes(path.replace(/index\.\w+$/, "")));
+			if (culprit) return void hub.report(culprit, "a callback", error);
+		}
+		void this.fail(error);
 	}
 }
 

@@ -3,8 +3,10 @@ import { ConfigError } from "../config/errors.ts";
 import { type Folders, resolveFolders, resolveUserPath } from "../config/folders.ts";
 import type { ResolvedModel } from "../config/models/chooser.ts";
 import { SettingsManager } from "../config/settings.ts";
+import type { Settings } from "../config/settings-schema.ts";
 import { projectDirOf, readTrust } from "../config/trust.ts";
 import type { ExecutionEnv } from "../env/env.ts";
+import type { InlineExtension } from "../extensions/api.ts";
 import type { ProjectTrustContext } from "../extensions/context.ts";
 import { tell } from "../frontends/output.ts";
 import { type CreateAgentSessionResult, createAgentSessionFromServices } from "../session/create-session.ts";
@@ -24,10 +26,20 @@ function workingFolder(): string {
 	}
 }
 
+/** What one of several sessions has beyond the command line. */
+export interface SessionRequest {
+	cwd?: string;
+	/** More arguments, such as `["--session", file]`. */
+	words?: readonly string[];
+	extensionFactories?: readonly InlineExtension[];
+	/** Over the user's and the project's. */
+	settings?: Settings;
+}
+
 export class Launcher {
 	/** Its messages are final once `start` has resolved: an extension's flag may take one of the words. */
 	arguments: Arguments;
-	readonly cwd = workingFolder();
+	readonly cwd: string;
 	readonly folders: Folders;
 	/** What has been built so far, for ending in good order. */
 	runtime: AgentSessionRuntime | undefined;
@@ -35,8 +47,15 @@ export class Launcher {
 	readonly #words: readonly string[];
 	#remote: ExecutionEnv | undefined;
 
-	constructor(words: readonly string[]) {
+	readonly #request: SessionRequest;
+	readonly #others = new Set<Launcher>();
+	/** Runs when the process ends, before the sessions are closed. */
+	beforeClose: (() => unknown) | undefined;
+
+	constructor(words: readonly string[], request: SessionRequest = {}) {
 		this.#words = words;
+		this.#request = request;
+		this.cwd = request.cwd ?? workingFolder();
 		this.arguments = parseArguments(words);
 		this.folders = resolveFolders(this.arguments.flags["agent-dir"]);
 	}
@@ -67,10 +86,43 @@ export class Launcher {
 				projectTrustContext:
 					target.projectTrustContext ?? (projectTrustContext && { ...projectTrustContext, cwd: target.cwd }),
 			});
-		this.runtime = await createAgentSessionRuntime(factory, { cwd: sessionManager.getCwd(), sessionManager });
+		this.runtime = await createAgentSessionRuntime(factory, { cwd: sessionManager.getCwd(), sessionManager }).catch(
+			(error) => {
+				sessionManager.close();
+				throw error;
+			},
+		);
 		if (flags.name !== undefined) sessionManager.appendSessionInfo(flags.name);
 		if (flags.fork !== undefined) await sessionManager.sync();
 		return this.runtime;
+	}
+
+	/** For a frontend that has several sessions at once. One that is still open at the end is closed then. */
+	async open(request: SessionRequest): Promise<AgentSessionRuntime> {
+		const other = new Launcher([...this.#words, ...(request.words ?? [])], { cwd: this.cwd, ...request });
+		this.#others.add(other);
+		try {
+			const runtime = await other.start();
+			void runtime.disposed.then(() => this.#others.delete(other));
+			return runtime;
+		} catch (error) {
+			this.#others.delete(other);
+			await other.close();
+			throw error;
+		}
+	}
+
+	/** The services of every session that is open. */
+	allServices(): AgentSessionServices[] {
+		return [this, ...this.#others].flatMap(({ services }) => services ?? []);
+	}
+
+	async close(): Promise<void> {
+		await this.beforeClose?.();
+		await Promise.all([
+			this.runtime?.dispose() ?? this.services?.env.cleanup(),
+			...[...this.#others].map((other) => other.close()),
+		]);
 	}
 
 	async createServices(cwd = this.cwd, projectTrustContext?: ProjectTrustContext): Promise<AgentSessionServices> {
@@ -81,6 +133,7 @@ export class Launcher {
 		const settingsManager = SettingsManager.create(this.folders.agentDir);
 		const { httpProxy } = settingsManager.get();
 		for (const name of httpProxy ? ["HTTP_PROXY", "HTTPS_PROXY"] : []) process.env[name] ||= httpProxy;
+		settingsManager.applyOverrides(this.#request.settings ?? {});
 		if (flags["no-mcp"]) settingsManager.applyOverrides({ extensions: ["-builtin:mcp"] });
 		if (flags.ssh !== undefined) this.#remote ??= await connect(flags.ssh);
 		this.services = await createServices({
@@ -91,6 +144,7 @@ export class Launcher {
 			offline: flags.offline,
 			settingsManager,
 			flags: others,
+			extensionFactories: this.#request.extensionFactories,
 			paths: {
 				extensions: paths(flags.extension),
 				skills: paths(flags.skill),

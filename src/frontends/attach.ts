@@ -6,10 +6,10 @@ import { builtinCommands } from "../session/commands/table.ts";
 import type { AgentSessionEvent } from "../session/events.ts";
 import type { AgentSessionRuntime } from "../session/runtime.ts";
 
-export interface Frontend extends Omit<ExtensionBindings, "commandContextActions"> {
+export interface Frontend extends Omit<ExtensionBindings, "commandContextActions" | "commands"> {
 	uiContext: ExtensionUIContext;
-	/** Its own slash commands, beside or in place of the common ones. */
-	commands?: Record<string, CommandDefinition>;
+	/** Its own slash commands, beside or in place of the common ones. Null takes one away. */
+	commands?: Record<string, CommandDefinition | null>;
 	onEvent(event: AgentSessionEvent): unknown;
 	/** Called with each session, the first too, before its extensions start. */
 	onSession?(session: AgentSession): void;
@@ -18,7 +18,8 @@ export interface Frontend extends Omit<ExtensionBindings, "commandContextActions
 /** Ties a frontend to a runtime's session, and to each that replaces it. Resolves when the extensions have started. */
 export function attachFrontend(runtime: AgentSessionRuntime, frontend: Frontend): Promise<void> {
 	const { onEvent, onSession, ...bindings } = frontend;
-	const commands = { ...builtinCommands(runtime, frontend.uiContext), ...frontend.commands };
+	const table = Object.entries({ ...builtinCommands(runtime, frontend.uiContext), ...frontend.commands });
+	const commands = Object.fromEntries(table.flatMap(([name, command]) => (command ? [[name, command]] : [])));
 	const told = new Set<string>();
 	const bind = (session: AgentSession): Promise<void> => {
 		session.subscribe(onEvent);

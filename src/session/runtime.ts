@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { deferred } from "../agent/waiting.ts";
 import { textOf } from "../ai/messages.ts";
 import { ConfigError, type Diagnostic } from "../config/errors.ts";
 import { resolveUserPath } from "../config/folders.ts";
@@ -58,6 +59,9 @@ export class AgentSessionRuntime implements SessionReplacer {
 	#beforeInvalidate: (() => void) | undefined;
 	#replacing: Promise<unknown> | undefined;
 	#unattached = false;
+	readonly #disposal = deferred();
+	/** Resolves when `dispose` has done its work. */
+	readonly disposed: Promise<void> = this.#disposal.promise;
 
 	constructor(factory: CreateAgentSessionRuntimeFactory, first: Built) {
 		this.#factory = factory;
@@ -166,7 +170,7 @@ export class AgentSessionRuntime implements SessionReplacer {
 		try {
 			this.#beforeInvalidate?.();
 		} finally {
-			await this.session.dispose();
+			await this.session.dispose().finally(this.#disposal.resolve);
 		}
 	}
 

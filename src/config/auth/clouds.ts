@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { messageOf } from "../../ai/failure.ts";
 import { ConfigError } from "../errors.ts";
 import type { Variables } from "../folders.ts";
+import { peer } from "../peer.ts";
 import { readUserFile } from "../text-file.ts";
 
 export interface CloudAuth {
@@ -16,15 +17,6 @@ export interface CloudAuth {
 interface Cloud {
 	howToSetUp: string;
 	source(env: Variables): { origin: string; remedy: string; read(): Promise<CloudAuth> } | undefined;
-}
-
-async function peer<T>(name: string, load: () => Promise<T>): Promise<T> {
-	try {
-		return await load();
-	} catch (error) {
-		if ((error as NodeJS.ErrnoException).code !== "ERR_MODULE_NOT_FOUND") throw error;
-		throw new ConfigError(`These credentials need a package beside Reins. Install it with: npm install -g ${name}`);
-	}
 }
 
 /** The libraries remember and renew tokens, so one client is kept for each account. */
@@ -88,6 +80,7 @@ const aws: Cloud = {
 		const origin = profile ? `the AWS profile ${profile}` : "your AWS credentials";
 		return throughLibrary(origin, "run `aws sso login` or `aws configure`", [profile, files], async () => {
 			const library = await peer(
+				"This kind of credentials",
 				"@aws-sdk/credential-provider-node",
 				() => import("@aws-sdk/credential-provider-node"),
 			);
@@ -109,7 +102,11 @@ const google: Cloud = {
 		const keyFilename = env.GOOGLE_APPLICATION_CREDENTIALS || undefined;
 		const origin = keyFilename ?? "Google's application default credentials";
 		return throughLibrary(origin, "run `gcloud auth application-default login`", [project, keyFilename], async () => {
-			const { GoogleAuth } = await peer("google-auth-library", () => import("google-auth-library"));
+			const { GoogleAuth } = await peer(
+				"This kind of credentials",
+				"google-auth-library",
+				() => import("google-auth-library"),
+			);
 			const scopes = "https://www.googleapis.com/auth/cloud-platform";
 			const auth = new GoogleAuth({ keyFilename, projectId: project, scopes });
 			return async () => ({

@@ -19,10 +19,16 @@ export async function readContextFile(
 ): Promise<ContextFile | undefined> {
 	const listing = await files.listDir(folder);
 	const present = listing.ok ? listing.value.filter(({ kind }) => kind === "file") : [];
-	const name = NAMES.flatMap((wanted) => present.filter((entry) => entry.name.toLowerCase() === wanted))[0]?.name;
-	if (!name) return undefined;
-	const path = `${folder.replace(/\/$/, "")}/${name}`;
+	const entry = NAMES.flatMap((wanted) => present.filter(({ name }) => name.toLowerCase() === wanted))[0];
+	if (!entry) return undefined;
+	const path = `${folder.replace(/\/$/, "")}/${entry.name}`;
 	const info = await files.fileInfo(path);
+	// A repository, or a confined command, could otherwise put any file of the user's into the prompt.
+	if (info.ok && entry.isLink && !/\.md$/i.test(info.value.path)) {
+		const own = await files.canonicalPath(folder);
+		if (!own.ok || !info.value.path.startsWith(`${own.value}/`))
+			return void warn(`${path} was left out, because it is a link to a file elsewhere that is not Markdown.`);
+	}
 	if (info.ok && info.value.size > MAX_BYTES)
 		return void warn(`${path} was left out, because it is over the limit of 1 MiB.`);
 	const text = await files.readTextFile(path);

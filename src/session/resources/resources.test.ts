@@ -54,6 +54,20 @@ test("a file that cannot be used is named, and the rest loads", async () => {
 	});
 });
 
+test("instructions can be a link to Markdown or to a file beside them, but not to any file of the user's", async () => {
+	const w = await setUpSessions([DONE], {
+		files: { "../home/id_key": "[secret]", "../home/rules.md": "[shared]", "../agent/.rules": "[beside]" },
+	});
+	symlinkSync(w.path("../home/id_key"), w.path("AGENTS.md"));
+	symlinkSync(w.path("../home/rules.md"), w.path("../AGENTS.md"));
+	symlinkSync(".rules", w.path("../agent/AGENTS.md"));
+	const opened = await w.open();
+	expect([opened.session.systemPrompt.match(/\[\w+\]/g), messagesOf(opened)]).toEqual([
+		["[beside]", "[shared]"],
+		expect.stringContaining("not Markdown"),
+	]);
+});
+
 test("settings name more resources, with globs and exceptions", async () => {
 	const files = Object.fromEntries(
 		["prompts/a", "prompts/old-b", "prompts/old-c", "prompts/d", "more/x/e"].map((name) => [
