@@ -4,7 +4,7 @@ import type { Model, ThinkingLevel } from "./model.ts";
 
 export interface HttpRequest {
 	url: string;
-	method: "GET" | "POST";
+	method: "GET" | "POST" | "DELETE";
 	headers: Record<string, string>;
 	/** A long one comes as UTF-8, in parts. */
 	body?: string | Uint8Array<ArrayBuffer>[];

@@ -169,6 +169,7 @@ export interface ExtensionAPI extends ExtensionActions {
 	/** Puts something between the session and its environment. Call it while loading. Later wrappers are further out. */
 	wrapEnv(wrap: (env: ExecutionEnv, ctx: ExtensionContext) => ExecutionEnv): void;
 	registerCommand(name: string, command: CommandDefinition): void;
+	unregisterCommand(name: string): void;
 	registerShortcut(key: string, shortcut: ShortcutDefinition): void;
 	registerFlag(name: string, flag: FlagDefinition): void;
 	/** Of a flag that this extension has registered. */

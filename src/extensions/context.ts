@@ -114,6 +114,8 @@ export interface ExtensionContext extends ProjectTrustContext {
 	isLocal: boolean;
 	/** Whether this session was made by `createChildSession`. */
 	isChild: boolean;
+	/** The user wants no network but the chosen model. */
+	isOffline: boolean;
 	folders: Readonly<Folders>;
 	sessionManager: ReadonlySessionManager;
 	modelRegistry: ModelRegistry;
@@ -141,7 +143,7 @@ export interface ExtensionContext extends ProjectTrustContext {
 }
 
 export interface ExtensionToolContext extends ExtensionContext {
-	/** What `executeTool` can call. */
+	/** What `executeTool` can call: the active tools, and those whose `exposure` is `deferred` or `codemode`. */
 	tools: readonly Tool[];
 	/** Passes the same checks and hooks as a call of the model's. A failure is a result, not a rejection. */
 	executeTool(

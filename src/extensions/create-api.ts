@@ -76,6 +76,10 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 		registerCommand(name, command) {
 			if (typeof command?.handler !== "function") throw new Error(`The command ${name} needs a function "handler".`);
 			extension.commands.set(name.replace(/^\//, ""), command);
+			hub.host?.commandsChanged();
+		},
+		unregisterCommand(name) {
+			if (extension.commands.delete(name.replace(/^\//, ""))) hub.host?.commandsChanged();
 		},
 		registerShortcut: (key, shortcut) => void extension.shortcuts.set(key, shortcut),
 		registerFlag: (name, flag) => void extension.flags.set(name.replace(/^--/, ""), flag),

@@ -34,6 +34,7 @@ export interface ExtensionHost {
 	actionsFor(extension: Extension): ExtensionActions;
 	listenerAdded(name: string): void;
 	toolsChanged(): void;
+	commandsChanged(): void;
 	modelsChanged(): void;
 	reportError(error: ExtensionError): void;
 }

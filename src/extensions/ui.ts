@@ -15,6 +15,11 @@ export interface DialogOptions {
 	signal?: AbortSignal;
 	/** The same, after this many milliseconds. */
 	timeout?: number;
+	/**
+	 * Says that the dialog is about whether a call may run, so that an editor can show it on that call. `kinds`
+	 * has what each option of a `select` means.
+	 */
+	approval?: { toolCallId?: string; kinds?: ("allow_once" | "allow_always" | "reject_once")[] };
 }
 
 /** `dispose` is called when the component is taken off the screen. */

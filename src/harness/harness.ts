@@ -1,7 +1,6 @@
 import { toMessage } from "../agent/agent.ts";
 import type { Optional, QueueMode } from "../agent/config.ts";
 import type { AgentMessage } from "../agent/events.ts";
-import type { AgentToolResult } from "../agent/tool.ts";
 import { definedFields } from "../agent/tool-batch.ts";
 import { deferred } from "../agent/waiting.ts";
 import type { StreamOptions } from "../ai/call.ts";
@@ -29,7 +28,7 @@ import { formatSkillInvocation } from "./resources/skills.ts";
 import { expandTemplate } from "./resources/templates.ts";
 import type { Resources } from "./resources/types.ts";
 import type { RetrySettings } from "./retry.ts";
-import { Run } from "./run.ts";
+import { type NestedCallOptions, Run } from "./run.ts";
 import { activeToolsOf, type HarnessState, type HarnessTool, requireModel, takeSnapshot } from "./state.ts";
 import { estimateOverhead } from "./tokens.ts";
 
@@ -140,12 +139,9 @@ export class AgentHarness {
 	}
 
 	/** For a running tool that calls another. The call passes the same checks and hooks, and is not logged. */
-	async callTool(
-		call: ToolCall,
-		options: { parentToolCallId: string; signal?: AbortSignal; onUpdate?(partial: AgentToolResult): void },
-	): Promise<ToolResultMessage> {
+	async callTool(call: ToolCall, options: NestedCallOptions): Promise<ToolResultMessage> {
 		if (!this.#current?.run) throw new AgentHarnessError("invalid_argument", "Only a running tool can call another.");
-		return this.#current.run.callTool(call, options.parentToolCallId, options.onUpdate, options.signal);
+		return this.#current.run.callTool(call, options);
 	}
 
 	compact(customInstructions?: string): Promise<CompactionResult> {

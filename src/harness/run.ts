@@ -25,6 +25,14 @@ export interface RunHost {
 	setModel(model: Model): void;
 }
 
+export interface NestedCallOptions {
+	parentToolCallId: string;
+	signal?: AbortSignal;
+	onUpdate?(partial: AgentToolResult): void;
+	/** The tool may be one that the model is not offered. */
+	allowInactive?: boolean;
+}
+
 export class Run {
 	/** Set if a `before_agent_start` handler replaced the system prompt. */
 	systemPrompt: string | undefined;
@@ -88,9 +96,7 @@ export class Run {
 	/** Runs a call that a tool makes, through the same checks and hooks as the model's own. It is not logged. */
 	async callTool(
 		call: ToolCall,
-		parentToolCallId: string,
-		onUpdate?: (partial: AgentToolResult) => void,
-		signal?: AbortSignal,
+		{ parentToolCallId, onUpdate, signal, allowInactive }: NestedCallOptions,
 	): Promise<ToolResultMessage> {
 		const operation = this.#operation;
 		const emit = (event: AgentEvent): unknown => {
@@ -99,7 +105,7 @@ export class Run {
 		};
 		const batch = {
 			reply: this.#reply as AssistantMessage,
-			context: this.#context(),
+			context: this.#context(allowInactive ? this.#state.tools : undefined),
 			slots: toolSlots(operation, parentToolCallId),
 			emit,
 		};
@@ -307,9 +313,9 @@ export class Run {
 		this.#input.push(message);
 	}
 
-	#context(): AgentContext {
-		const { systemPrompt, messages, activeTools, toolContext } = this.#turn;
-		return { systemPrompt, messages, tools: activeTools.map((tool) => bindTool(tool, toolContext)) };
+	#context(tools = this.#turn.activeTools): AgentContext {
+		const { systemPrompt, messages, toolContext } = this.#turn;
+		return { systemPrompt, messages, tools: tools.map((tool) => bindTool(tool, toolContext)) };
 	}
 
 	#outcome(): RunOutcome {

@@ -8,6 +8,7 @@ import { sessionFilesIn } from "../log/node/listing.ts";
 import type { ExtensionBindings } from "./bindings.ts";
 import type { SessionConfig, SessionCore } from "./core.ts";
 import { SessionManager } from "./session-files.ts";
+import { isDeferred } from "./tool-set.ts";
 
 /** In a folder below the parent's, where `--continue` and the list of sessions do not look. */
 function logOf({ log }: SessionCore, id: string | undefined): SessionManager {
@@ -45,6 +46,9 @@ export async function childOf(
 			thinkingLevel: named?.thinkingLevel ?? harness.getThinkingLevel(),
 			scopedModels: [],
 			tools,
+			deferredTools: [...parent.tools].flatMap(([name, { definition }]) =>
+				isDeferred(definition) && !tools.includes(name) ? [name] : [],
+			),
 		},
 		bindings: {
 			mode,

@@ -19,6 +19,7 @@ export type LocalEvent =
 	| { type: "model_changed"; model: Model }
 	/** The leaf has moved, so the messages are others. */
 	| { type: "branch_changed" }
+	| { type: "commands_changed" }
 	| { type: "reloaded" };
 
 export type AgentSessionEvent =
@@ -41,6 +42,7 @@ export function isLocalEvent(event: AgentSessionEvent): event is LocalEvent {
 		event.type === "warning" ||
 		event.type === "model_changed" ||
 		event.type === "branch_changed" ||
+		event.type === "commands_changed" ||
 		event.type === "reloaded"
 	);
 }

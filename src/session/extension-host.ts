@@ -20,6 +20,7 @@ import { bridgeHooks } from "./extension-bridge.ts";
 import { extensionUiOf } from "./extension-ui.ts";
 import { modelRegistryOf } from "./model-registry.ts";
 import { listCommands } from "./slash.ts";
+import { isDeferred } from "./tool-set.ts";
 
 /** The methods of `AgentSession` that extensions reach. */
 export interface HostedSession
@@ -66,6 +67,10 @@ export class SessionExtensionHost implements ExtensionHost {
 
 	toolsChanged(): void {
 		this.#core.refreshTools();
+	}
+
+	commandsChanged(): void {
+		this.#core.emit({ type: "commands_changed" });
 	}
 
 	/** Picks up a provider's new address or limits for the model that is in use. */
@@ -146,9 +151,12 @@ export class SessionExtensionHost implements ExtensionHost {
 
 	#toolContext(parentToolCallId: string, parentSignal: AbortSignal | undefined): ExtensionToolContext {
 		const core = this.#core;
-		const tools = core.harness
-			.getActiveTools()
-			.filter(({ name }) => core.tools.get(name)?.definition.exposure !== "model-only");
+		const active = new Set(core.activeToolNames);
+		const isCallable = (name: string): boolean => {
+			const definition = core.tools.get(name)?.definition;
+			return !!definition && (isDeferred(definition) || (active.has(name) && definition.exposure !== "model-only"));
+		};
+		const tools = core.harness.getTools().filter(({ name }) => isCallable(name));
 		let calls = 0;
 		const executeTool: ExtensionToolContext["executeTool"] = async (
 			name,
@@ -165,13 +173,13 @@ export class SessionExtensionHost implements ExtensionHost {
 				content: [{ type: "text", text: `No tool named "${name}" can be called from a tool.` }],
 				isError: true,
 			};
-			const isCallable = tools.some((tool) => tool.name === name);
+			const options = { parentToolCallId, signal, onUpdate, allowInactive: !active.has(name) };
 			const {
 				content,
 				details,
 				usage,
 				isError = false,
-			} = isCallable ? await core.harness.callTool(toolCall, { parentToolCallId, signal, onUpdate }) : refusal;
+			} = isCallable(name) ? await core.harness.callTool(toolCall, options) : refusal;
 			return { toolCall, result: { content, details, usage }, isError };
 		};
 		return guarded(extend(this.#base, { tools, executeTool }), this.#lifetime.signal);
@@ -187,6 +195,7 @@ export class SessionExtensionHost implements ExtensionHost {
 			},
 			isLocal: services.env instanceof NodeExecutionEnv,
 			isChild: core.runner.hub.environment.isChild ?? false,
+			isOffline: services.modelRuntime.offline,
 			folders: services.folders,
 			sessionManager: core.log,
 			modelRegistry: modelRegistryOf(services.modelRuntime),

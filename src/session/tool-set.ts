@@ -24,6 +24,8 @@ export interface ToolOptions {
 	/** Starts with none, or with none of the seven that come with Reins. */
 	noTools?: "all" | "builtin";
 	customTools?: readonly ToolDefinition[];
+	/** @internal The session has these too, switched off, whatever `tools` says. */
+	deferredTools?: readonly string[];
 }
 
 export interface RegisteredTool {
@@ -59,6 +61,9 @@ function matches(pattern: string, name: string): boolean {
 	if (!pattern.includes("*")) return pattern.toLowerCase() === name.toLowerCase();
 	return new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`, "i").test(name);
 }
+
+/** The model is not offered it until something names it, and other tools can call it all the same. */
+export const isDeferred = ({ exposure }: ToolDefinition): boolean => exposure === "codemode" || exposure === "deferred";
 
 const allowListOf = ({ tools }: ToolOptions): readonly string[] | undefined =>
 	tools && !isListOfChanges(tools) ? tools : undefined;
@@ -99,11 +104,13 @@ export function gatherTools(
 	];
 	const allowed = allowListOf(options) ?? (options.noTools === "all" && !options.tools ? [] : undefined);
 	const tools = new Map<string, RegisteredTool>();
+	const winners = new Map(ranked.toReversed().map((tool) => [tool.definition.name, tool]));
 	for (const { definition } of [...core, ...ranked]) {
 		const named = (patterns: readonly string[] | undefined): boolean | undefined =>
 			patterns?.some((each) => matches(each, definition.name));
-		const winner = ranked.find((tool) => tool.definition.name === definition.name) as RegisteredTool;
-		if (named(allowed) !== false && !named(options.excludeTools) && winner.definition.exposure !== "hidden")
+		const winner = winners.get(definition.name) as RegisteredTool;
+		const isAllowed = named(allowed) !== false || options.deferredTools?.includes(definition.name);
+		if (isAllowed && !named(options.excludeTools) && winner.definition.exposure !== "hidden")
 			tools.set(definition.name, winner);
 	}
 	return tools;
@@ -111,12 +118,13 @@ export function gatherTools(
 
 /** Whether a tool is on before the user or an extension has changed that. */
 export function isOnByDefault(
-	{ name, defaultActive, exposure }: ToolDefinition,
+	definition: ToolDefinition,
 	isCore: boolean,
 	options: ToolOptions,
 	settings: Settings,
 ): boolean {
-	if (allowListOf(options)) return true;
+	const { name, defaultActive } = definition;
+	if (allowListOf(options)) return !options.deferredTools?.includes(name);
 	const { defaultTools = ON_BY_DEFAULT } = settings;
 	const listed = options.noTools
 		? []
@@ -125,13 +133,7 @@ export function isOnByDefault(
 			: defaultTools;
 	const last = [...listed, ...(options.tools ?? [])].findLast((entry) => matches(entry.replace(/^[+-]/, ""), name));
 	if (last) return !last.startsWith("-");
-	return (
-		!isCore &&
-		options.noTools !== "all" &&
-		defaultActive !== false &&
-		exposure !== "codemode" &&
-		exposure !== "deferred"
-	);
+	return !isCore && options.noTools !== "all" && defaultActive !== false && !isDeferred(definition);
 }
 
 /** Warnings of names that no tool has. */

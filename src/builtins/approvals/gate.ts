@@ -6,6 +6,7 @@ import { messageOf } from "../../env/file-errors.ts";
 import { canonical } from "../../env/node/files.ts";
 import type { ExtensionAPI } from "../../extensions/api.ts";
 import type { ExtensionContext } from "../../extensions/context.ts";
+import type { DialogOptions } from "../../extensions/ui.ts";
 import { locate } from "../../tools/locate.ts";
 import { textResult, withNotes } from "../../tools/result.ts";
 import { changesNothing } from "../read-only.ts";
@@ -29,7 +30,7 @@ function policyOf(settings: ApprovalSettings, ctx: ExtensionContext): Policy {
 export async function clear(
 	api: ExtensionAPI,
 	ctx: ExtensionContext,
-	call: Call,
+	call: Call & { toolCallId: string },
 	settings: ApprovalSettings,
 ): Promise<ToolCallVerdict | undefined> {
 	const refuse = (reason: string): ToolCallVerdict => ({ block: true, reason });
@@ -48,7 +49,15 @@ export async function clear(
 	const always = rules && visible(`Always allow ${rules.join(", ")}`);
 	const preview = await (await import("./preview.ts")).previewOf(call, ctx.env);
 	const title = `Allow ${call.toolName}${ctx.isChild ? " for a sub-agent" : ""}?\n\n${preview}\n\nAsked because ${visible(reason)}.`;
-	const answer = await ctx.ui.select(title, always ? [ONCE, always, NO] : [ONCE, NO], { signal });
+	const dialog: DialogOptions = {
+		signal,
+		approval: {
+			// The user's frontend does not know the calls of a child.
+			toolCallId: ctx.isChild ? undefined : call.toolCallId,
+			kinds: always ? ["allow_once", "allow_always", "reject_once"] : ["allow_once", "reject_once"],
+		},
+	};
+	const answer = await ctx.ui.select(title, always ? [ONCE, always, NO] : [ONCE, NO], dialog);
 	if (answer === ONCE) return undefined;
 	if (rules && answer === always) {
 		await api
@@ -58,7 +67,7 @@ export async function clear(
 			.catch((error) => ctx.ui.notify(`The rule could not be saved: ${messageOf(error)}`, "warning"));
 		return undefined;
 	}
-	const why = answer === NO ? await ctx.ui.input("Why not? The model is told.", "optional", { signal }) : undefined;
+	const why = answer === NO ? await ctx.ui.input("Why not? The model is told.", "optional", dialog) : undefined;
 	return refuse(why?.trim() ? `The user refused this call: ${why.trim()}` : "The user refused this call.");
 }
 

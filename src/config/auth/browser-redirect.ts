@@ -9,15 +9,21 @@ import type { AuthInteraction } from "./sign-in.ts";
 export interface Authorization {
 	/** Without a port, a free one is taken. */
 	redirectUri: string;
-	urlFor(redirect: string): string;
+	urlFor(redirect: string): string | Promise<string>;
 	state?: string;
 }
 
 const PATIENCE_MS = 10 * 60_000;
 
-function codeIn({ searchParams: query }: URL): string {
+interface Grant {
+	code: string;
+	/** The server that says it has issued the code (RFC 9207). */
+	iss?: string;
+}
+
+function grantIn({ searchParams: query }: URL): Grant {
 	const code = query.get("code");
-	if (code) return code;
+	if (code) return { code, iss: query.get("iss") ?? undefined };
 	const reason = query.get("error_description") ?? query.get("error") ?? "no code came back";
 	throw new ConfigError(`The sign-in was not completed: ${reason}.`);
 }
@@ -25,7 +31,7 @@ function codeIn({ searchParams: query }: URL): string {
 export async function authorizeInBrowser(
 	{ redirectUri, urlFor, state }: Authorization,
 	user: AuthInteraction,
-): Promise<{ code: string; redirect: string }> {
+): Promise<Grant & { redirect: string }> {
 	const redirect = new URL(redirectUri);
 	const isOurs = (url: URL): boolean =>
 		url.pathname === redirect.pathname && (!state || url.searchParams.get("state") === state);
@@ -48,12 +54,12 @@ export async function authorizeInBrowser(
 	const over = new AbortController();
 	const signal = AbortSignal.any([over.signal, ...(user.signal ? [user.signal] : [])]);
 	const timer = setTimeout(() => over.abort(), PATIENCE_MS);
-	const pasted = async (): Promise<string> => {
+	const pasted = async (): Promise<Grant> => {
 		const message = "If the browser is on another machine, paste the address that it ends on";
 		for (;;) {
 			const text = (await user.prompt({ type: "manual_code", message, signal })).trim();
-			if (text && !URL.canParse(text)) return text;
-			if (text && isOurs(new URL(text))) return codeIn(new URL(text));
+			if (text && !URL.canParse(text)) return { code: text };
+			if (text && isOurs(new URL(text))) return grantIn(new URL(text));
 			if (text) user.notify({ type: "progress", message: "That address does not belong to this sign-in." });
 			else await once(signal, "abort");
 			signal.throwIfAborted();
@@ -64,8 +70,8 @@ export async function authorizeInBrowser(
 		throw new ConfigError(user.signal?.aborted ? "The sign-in was cancelled." : "The sign-in took over 10 minutes.");
 	};
 	try {
-		user.notify({ type: "auth_url", url: urlFor(redirect.href) });
-		return { code: await Promise.race([givenUp(), returned.then(codeIn), pasted()]), redirect: redirect.href };
+		user.notify({ type: "auth_url", url: await urlFor(redirect.href) });
+		return { ...(await Promise.race([givenUp(), returned.then(grantIn), pasted()])), redirect: redirect.href };
 	} finally {
 		clearTimeout(timer);
 		over.abort();

@@ -18,6 +18,11 @@ export function interpolate(value: string, env: Variables): string {
 	return value.replace(REFERENCE, (_, sign, braced, bare) => sign ?? env[braced ?? bare] ?? "");
 }
 
+/** The value that stands for this very text. */
+export function literalValue(text: string): string {
+	return text.replace(/\$|^!/g, "$$$&");
+}
+
 /** A failure quotes neither the command nor its output: either may hold a secret. */
 async function runCommand(command: string, env: Variables, what: string): Promise<string> {
 	const { exec } = await import("node:child_process");
@@ -39,10 +44,14 @@ export class ConfigValues {
 
 	/** `what` names the value in a `ConfigError`. A command's output is reused for `keepMs`; its failure never is. */
 	async resolve(value: string, env: Variables, what: string, keepMs: number): Promise<string> {
+		return asHeaderValue(await this.expand(value, env, what, keepMs), what);
+	}
+
+	/** The same, for a value that need not fit in a header. */
+	async expand(value: string, env: Variables, what: string, keepMs: number): Promise<string> {
 		const unset = variablesIn(value).find((name) => !env[name]);
 		if (unset) throw new ConfigError(`${unset} is not set, but ${what} needs it. Set it and try again.`);
-		const resolved = isCommand(value) ? await this.#output(value, env, what, keepMs) : interpolate(value, env);
-		return asHeaderValue(resolved, what);
+		return isCommand(value) ? (await this.#output(value, env, what, keepMs)).trim() : interpolate(value, env);
 	}
 
 	forgetOutputs(): void {
