@@ -12,6 +12,7 @@ export function suppliesWith(root: () => Promise<unknown>): Supplies {
 			"reins/agent": () => import("./agent/index.ts"),
 			"reins/harness": () => import("./harness/index.ts"),
 			"reins/node": () => import("./node.ts"),
+			"reins/tui": () => import("./tui/index.ts"),
 			typebox: () => import("typebox"),
 		},
 	};

@@ -138,7 +138,7 @@ export class Transcript {
 			if (!message.display) return;
 			const find = () =>
 				session.extensionRunner.extensions.map(({ messageRenderers }) => messageRenderers.get(message.customType));
-			const plain = labelledView(`[${message.customType}]`, message.content, {
+			const plain = labelledView(`[${message.customType.replace(/^reins\./, "")}]`, message.content, {
 				transform: transformOf(session, "custom"),
 			});
 			this.#add(renderedView(message, find, plain));

@@ -115,6 +115,11 @@ export class SettingsList implements Component {
 		if (description)
 			rows.push("", ...wrapTextWithAnsi(description, width - 2).map((row) => theme.description(`  ${row}`)));
 		const [change, close] = ["tui.select.confirm", "tui.select.cancel"].map((id) => getKeybindings().getKeys(id)[0]);
-		return [...(this.#search?.render(width) ?? []), ...rows, "", theme.hint(`  ${change} change · ${close} close`)];
+		return [
+			...(this.#search?.render(width) ?? []),
+			...rows,
+			"",
+			theme.hint(`  ${change} change · ${close?.replace("escape", "esc")} close`),
+		];
 	}
 }

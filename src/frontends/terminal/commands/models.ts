@@ -22,7 +22,7 @@ export function modelItem(model: Model, note?: string | false): ModelItem {
 /** A key that chooses as Enter does, and asks for the choice to be saved. */
 function savingKey<TItem>(onUse: () => void): PickerKey<TItem> {
 	return {
-		hint: "choose, and save as the default",
+		hint: "choose as default",
 		run(item, picker) {
 			if (!item) return;
 			onUse();

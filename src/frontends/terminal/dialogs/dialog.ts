@@ -6,7 +6,7 @@ import { DynamicBorder } from "../components.ts";
 import { dottedRows, withVisibleControls } from "../format.ts";
 import { keybindings, keyHint } from "../keybindings.ts";
 import { dim, theme } from "../theme/theme.ts";
-import { diffRows } from "../views/diff.ts";
+import { diffRows, looksLikeDiff } from "../views/diff.ts";
 
 /** What a dialog asks with: a list, a line of input, an editor. */
 export interface Control extends Component {
@@ -15,7 +15,6 @@ export interface Control extends Component {
 
 /** Rows that stay free below a dialog, for the footer. */
 const RESERVED_ROWS = 3;
-const LOOKS_LIKE_DIFF = /^(@@ -\d|[-+] {0,5}\d+ |```diff)/m;
 
 /** A title, a text that scrolls if it must, a control, and the keys that work. */
 export class Dialog implements Component, Focusable {
@@ -81,7 +80,7 @@ export class Dialog implements Component, Focusable {
 
 	#window(width: number, room: number): string[] {
 		if (this.#laidOut?.width !== width) {
-			const isDiff = LOOKS_LIKE_DIFF.test(this.#body);
+			const isDiff = looksLikeDiff(this.#body);
 			this.#laidOut = {
 				width,
 				rows: isDiff ? diffRows(this.#body.split("\n"), width) : wrapTextWithAnsi(this.#body, width),

@@ -10,6 +10,8 @@ import { editExternally } from "./external-editor.ts";
 import { mentionOf } from "./mentions.ts";
 import type { Sender } from "./send.ts";
 
+const SECOND_CLEAR_MS = 1000;
+
 /** Returns a function that says whether it was last called less than `ms` ago. */
 function secondPress(ms: number): () => boolean {
 	let last = -Infinity;
@@ -43,7 +45,7 @@ async function searchHistory({ stage, editor }: App): Promise<void> {
 
 export function actionsOf(app: App, sender: Sender): Record<Keybinding, () => unknown> {
 	const { stage, activity, runtime } = app;
-	const [isSecondEscape, isSecondClear] = [secondPress(600), secondPress(1500)];
+	const [isSecondEscape, isSecondClear] = [secondPress(600), secondPress(SECOND_CLEAR_MS)];
 	const command = (line: string) => (): Promise<void> => sender.send(line);
 	const cycleModel = (direction: "forward" | "backward") => async (): Promise<void> => {
 		const next = await app.session.cycleModel(direction);
@@ -57,10 +59,10 @@ export function actionsOf(app: App, sender: Sender): Record<Keybinding, () => un
 				await sender.send(`/${doubleEscapeAction}`);
 		},
 		async "app.clear"() {
+			if (isSecondClear() && !app.editor.text) return app.quit();
+			activity.flash(`Press ${keyText("app.clear")} again to quit.`, SECOND_CLEAR_MS);
 			if (app.editor.text) app.editor.text = "";
-			else if (isSecondClear()) app.quit();
 			else if (sender.isBusy) await sender.stop();
-			else activity.flash(`Press ${keyText("app.clear")} again to quit.`);
 		},
 		"app.exit": () => app.quit(),
 		"app.suspend": () => process.kill(0, "SIGTSTP"),

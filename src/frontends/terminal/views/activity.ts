@@ -80,12 +80,12 @@ export class Activity implements Component {
 	}
 
 	/** Shows for a moment, and leaves no trace in the transcript. */
-	flash(text: string): void {
+	flash(text: string, ms = FLASH_MS): void {
 		clearTimeout(this.#flash?.timer);
 		const timer = setTimeout(() => {
 			this.#flash = undefined;
 			this.#tui.requestRender();
-		}, FLASH_MS);
+		}, ms);
 		this.#flash = { text: plainLine(text), timer };
 		this.#tui.requestRender();
 	}

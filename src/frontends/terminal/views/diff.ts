@@ -21,6 +21,10 @@ function markWords(before: string, after: string): string[] {
 		: `${before}\n${after}`.split("\n");
 }
 
+export function looksLikeDiff(text: string): boolean {
+	return /^(@@ -\d|[-+] {0,5}\d+ |```diff)/m.test(text);
+}
+
 /** Takes plain lines of a unified diff, or of the edit tool's, which has a line's number behind its sign. */
 export function diffRows(lines: string[], width: number): string[] {
 	const numbered = !lines.some((line) => line.startsWith("@@"));

@@ -36,9 +36,10 @@ function explaining(lines: string[]): string[] {
 	);
 	const chosen = new Set([filled.length - 1, ...trouble.slice(0, 5), ...trouble.slice(-1)]);
 	// What follows the first of them says most; with none, the end does.
-	const next = trouble[0] === undefined ? [] : [trouble[0] + 1, trouble[0] + 2, trouble[0] + 3];
-	for (const index of [...next, ...[...filled.keys()].slice(-EXPLAINING_LINES).reverse()])
-		if (chosen.size < EXPLAINING_LINES) chosen.add(index);
+	const [first] = trouble;
+	const next = first === undefined ? [...filled.keys()].slice(-EXPLAINING_LINES) : [first + 1, first + 2];
+	for (const index of next)
+		if (chosen.size < EXPLAINING_LINES && /[\p{L}\d]/u.test(filled[index] ?? "")) chosen.add(index);
 	return filled.filter((_, index) => chosen.has(index));
 }
 

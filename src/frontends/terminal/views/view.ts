@@ -4,7 +4,8 @@ import { frame, innerWidth } from "../../../tui/components/text.ts";
 import type { Block } from "../../../tui/scrollback.ts";
 import { wrapTextWithAnsi } from "../../../tui/wrap.ts";
 import { keyHint, keyText } from "../keybindings.ts";
-import { muted, theme } from "../theme/theme.ts";
+import { inColor } from "../theme/theme.ts";
+import { diffRows, looksLikeDiff } from "./diff.ts";
 
 /** How the user wants the transcript to look. A change shows in what is drawn next, and in a replay. */
 export const look = {
@@ -59,18 +60,17 @@ export function wrapColumns(line: string, width: number): string[] {
 }
 
 const LABELS = { info: "", warning: "Warning: ", error: "Error: " };
-const MAX_NOTICE_LENGTH = 100_000;
+const MAX_NOTICE_LENGTH = 500_000;
 
 /** A notice may come from a server or a file, so it keeps its text and no sequence. */
 export function noticeView(message: string, type: keyof typeof LABELS): View {
-	const text = (LABELS[type] ?? "") + plainText(message.slice(0, MAX_NOTICE_LENGTH));
-	const style = (row: string): string => (LABELS[type] ? theme.fg(type as "warning" | "error", row) : muted(row));
-	return new View((width) =>
-		padded(width, (inner) =>
-			text
-				.split("\n")
-				.flatMap((line) => wrapColumns(line, inner))
-				.map(style),
-		),
-	);
+	const cut = message.length > MAX_NOTICE_LENGTH ? "\n… The rest is too long to draw." : "";
+	const text = (LABELS[type] ?? "") + plainText(message.slice(0, MAX_NOTICE_LENGTH).toWellFormed()) + cut;
+	const lines = text.split("\n");
+	const style = inColor(type === "warning" || type === "error" ? type : "muted");
+	const draw = (width: number): string[] =>
+		type === "info" && looksLikeDiff(text)
+			? diffRows(lines, width)
+			: lines.flatMap((line) => wrapColumns(line, width)).map(style);
+	return new View((width) => padded(width, draw));
 }

@@ -1,0 +1,328 @@
+// Working with the model in the terminal: input, runs, and what they draw.
+import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { call } from "../support/cli.mjs";
+import { echo, isRunning, lastPrompt, setUpTerminal } from "../support/interactive.mjs";
+import { jsonServer } from "../support/model-runtime.mjs";
+import { KEYS } from "../support/terminal.mjs";
+
+const { enter, escape: esc, up, tab, ctrl, paste, altEnter, altUp } = KEYS;
+const PNG = Buffer.from(
+	"iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
+	"base64",
+);
+const WAITING = call("bash", { command: "echo $$ >pid; echo wait''ing; until [ -e go ]; do sleep 0.05; done" });
+const prompts = (project) => project.model.requests.map(lastPrompt);
+const numbered = (count, name) => Array.from({ length: count }, (_, i) => `${name} ${i}.`);
+
+function program(project, name, script) {
+	chmodSync(project.write(`../bin/${name}`, `#!/bin/sh\n${script}\n`), 0o755);
+	return { PATH: `${project.root}/bin:${project.env.PATH}` };
+}
+
+test("during a run Enter steers, Alt+Enter follows up, and Alt+Up takes both back", async () => {
+	const project = await setUpTerminal((request, index) => (index ? echo(request) : WAITING));
+	const terminal = await project.open();
+	terminal.submit("start");
+	await terminal.see("│ waiting");
+	terminal.press(paste(numbered(20, "row").join("\n")), enter);
+	await terminal.see("Steer: row 0. row 1.");
+	terminal.press("later", altEnter);
+	await terminal.see("Then: later");
+	terminal.press(altUp);
+	await terminal.seeNo("Then: later");
+	await terminal.see("row 19. later");
+	terminal.press(ctrl("c"), "after", altEnter);
+	await terminal.see("Then: after");
+	terminal.submit("before");
+	await terminal.see("Steer: before");
+	project.write("go", "");
+	await terminal.settled("Heard: after");
+	expect(prompts(project)).toEqual(["start", "before", "after"]);
+});
+
+test("Escape ends the command, gives the queue back, and /continue goes on", async () => {
+	const project = await setUpTerminal([WAITING, { text: "Went on." }]);
+	const terminal = await project.open();
+	terminal.submit("start");
+	await terminal.see("│ waiting");
+	terminal.submit("queued");
+	await terminal.see("Steer: queued");
+	terminal.press("\x1b");
+	await terminal.settled("Stopped.");
+	expect(terminal.screen()).toMatch(/─\n queued\n─/);
+	expect(isRunning(project.read("pid").trim())).toBe(false);
+	terminal.press(ctrl("u"));
+	terminal.submit("/continue");
+	await terminal.settled("Went on.");
+});
+
+test("a retry says what it waits for, and only a final failure stays", async () => {
+	const busy = (seconds) => ({
+		status: 503,
+		body: { error: { message: "too busy" } },
+		headers: { "retry-after": seconds },
+	});
+	const project = await setUpTerminal([
+		busy("0"),
+		{ text: "Fine." },
+		{ status: 400, body: { error: { message: "no good" } } },
+		busy("40"),
+	]);
+	const terminal = await project.open();
+	terminal.submit("one");
+	await terminal.settled("Fine.");
+	expect(terminal.all()).not.toContain("too busy");
+	terminal.submit("two");
+	await terminal.settled("Error: HTTP 400: no good");
+	terminal.submit("three");
+	await terminal.until(() => /too busy\n . Retry 1 of 3 in \d+s/.test(terminal.screen()));
+	terminal.press(esc);
+	await terminal.settled("Stopped.");
+});
+
+test("Ctrl+O unfolds output and Ctrl+T folds thinking, also in the scrollback", async () => {
+	const project = await setUpTerminal([
+		{ thinking: "Let me count.", ...call("bash", { command: "seq -f n%g. 100" }) },
+		{ text: "Counted." },
+	]);
+	const terminal = await project.open();
+	terminal.submit("count");
+	await terminal.settled("Counted.");
+	expect(terminal.all()).toMatch(/96 earlier lines.*\n.*n97\./);
+	terminal.press(ctrl("o"));
+	await terminal.until(() => terminal.all().match(/│ n\d+\./g)?.length === 100);
+	terminal.press(ctrl("o"), ctrl("t"));
+	await terminal.see("Thought · ctrl+t unfolds");
+	expect(terminal.all()).not.toMatch(/n96\.|Let me count/);
+});
+
+test("an edit is a coloured diff with its changed words marked, and code is highlighted", async () => {
+	const edit = call("edit", { path: "a.js", edits: [{ oldText: "old", newText: "fresh" }] });
+	const project = await setUpTerminal([edit, { text: "```python\nlambda x: x\n```" }], {
+		files: { "a.js": "let value = old + 1;\n" },
+	});
+	const terminal = await project.open();
+	terminal.submit("edit");
+	await terminal.settled("Changed 1 file a.js +1 -1");
+	const looks = (text) => [terminal.cellAt(text).getFgColor(), !!terminal.cellAt(text).isInverse()];
+	expect(["old + 1", "fresh", "+1 let", "lambda"].map(looks)).toEqual([
+		[1, true],
+		[2, true],
+		[2, false],
+		[5, false],
+	]);
+});
+
+test("@ finds a file loosely and attaches it, Tab completes a path, and images come from the clipboard or a drop", async () => {
+	const files = {
+		"src/deep/shopping cart.ts": "the content\n",
+		".gitignore": "dist\n",
+		"dist/shopping-cart.js": "",
+		"shot 1.png": PNG,
+		"data.bin": "\0\0",
+	};
+	const project = await setUpTerminal(echo, { files });
+	const terminal = await project.open([], {
+		env: { WAYLAND_DISPLAY: "test", ...program(project, "wl-paste", 'cat "shot 1.png"') },
+	});
+	terminal.press("see @shpcrt");
+	await terminal.see("→ src/deep/shopping cart.ts");
+	expect(terminal.screen()).not.toContain("dist/");
+	terminal.press(tab, "and @nobody, in sr", tab);
+	await terminal.see("in src/");
+	terminal.submit("");
+	await terminal.settled("Heard: see");
+	expect(terminal.screen()).toContain("+ src/deep/shopping cart.ts · 1 line");
+	expect(prompts(project)[0]).toBe(
+		`see @"src/deep/shopping cart.ts" and @nobody, in src/\n\n<file name="${project.cwd}/src/deep/shopping cart.ts">\nthe content\n</file>`,
+	);
+	terminal.press("@data.bin ", paste(`${project.cwd}/shot\\ 1.png`), ctrl("v"));
+	await terminal.see("pasted.png");
+	terminal.submit("");
+	await terminal.settled("Heard: @data.bin");
+	expect(terminal.all()).toMatch(/Warning: data.bin is not UTF-8.*\[image: image\/png, 1×1\]/s);
+	expect(project.model.requests[1].raw.match(/data:image\/png/g)).toHaveLength(2);
+});
+
+test("!cmd goes to the model and !!cmd does not; Escape stops either", async () => {
+	const project = await setUpTerminal(echo);
+	const terminal = await project.open();
+	terminal.submit("!echo pub''lic; exit 3");
+	await terminal.see("exit 3 │ public");
+	terminal.submit("!!echo priv''ate; sleep 100");
+	await terminal.see("│ private");
+	terminal.press(esc);
+	await terminal.see("stopped · not sent");
+	terminal.submit("so?");
+	await terminal.settled("Heard: so?");
+	expect(project.model.requests[0].raw).toContain("public");
+	expect(project.model.requests[0].raw).not.toContain("private");
+});
+
+test("the history outlasts a run and can be searched, and the external editor's text comes back", async () => {
+	const project = await setUpTerminal(echo);
+	const first = await project.open();
+	for (const text of ["rename the parser", "add a test"]) {
+		first.submit(text);
+		await first.settled(`Heard: ${text}`);
+	}
+	first.press(ctrl("d"));
+	await first.see("status 0 restored");
+	const terminal = await project.open([], {
+		env: { EDITOR: "my-editor --wait", ...program(project, "my-editor", 'printf " now\\r\\n" >>"$2"') },
+	});
+	terminal.press(up);
+	await terminal.see("add a test");
+	terminal.press(ctrl("u"), ctrl("r"));
+	await terminal.see("Earlier inputs");
+	terminal.submit("PARS");
+	await terminal.until(() => /─\n rename the parser\n─/.test(terminal.screen()));
+	terminal.press(ctrl("g"));
+	await terminal.see("rename the parser now");
+	terminal.press(ctrl("c"), ctrl("c"));
+	await terminal.see("status 0 restored");
+});
+
+test("T4: lines pasted without brackets are one prompt", async () => {
+	const project = await setUpTerminal(echo);
+	const terminal = await project.open();
+	terminal.press("one\rtwo\rthree");
+	await terminal.see("three");
+	terminal.submit("");
+	await terminal.settled("Heard: one");
+	expect(prompts(project)).toEqual(["one\ntwo\nthree"]);
+});
+
+test("escape sequences in a reply, a file, a name or a command's output never reach the terminal", async () => {
+	const bad = "\x1b]0;owned\x07\x1b[2J\x1b[8m\x1b]8;;https://owned\x07\x9b5n";
+	const calls = [
+		{ name: "read", args: { path: `a${bad}.txt` } },
+		{ name: "read", args: { path: "a.txt" } },
+		{ name: "bash", args: { command: `cat a.txt # ${bad}` } },
+		{ name: "edit", args: { path: "a.txt", edits: [{ oldText: "text", newText: `new${bad}` }] } },
+		{ name: "write", args: { path: "b\x1b[8m.txt", content: bad } },
+		{ name: "other", args: { [bad]: bad } },
+	];
+	const project = await setUpTerminal(
+		[{ thinking: bad, text: `a${bad}b`, calls, chunk: 3 }, { text: `[x](https://a/${bad}) End.` }],
+		{ files: { "a.txt": `text${bad}\n` } },
+	);
+	const terminal = await project.open(["--name", `name${bad}`, `prompt${bad}`]);
+	await terminal.settled("End.");
+	terminal.press(ctrl("o"));
+	await terminal.see("is unfolded");
+	terminal.submit("/tree");
+	await terminal.see("filter: default");
+	expect(terminal.output).not.toMatch(/\x1b\]0;owned|\x1b\[8m|\x1b\]8;|\x9b/);
+});
+
+test("T2: a resize while a reply streams neither loses nor doubles a line", async () => {
+	const lines = numbered(300, "Paragraph");
+	const project = await setUpTerminal([{ text: lines.join("\n\n"), delayMs: 5 }]);
+	const terminal = await project.open();
+	terminal.submit("go");
+	await terminal.until(() => terminal.all().includes("Paragraph 40."));
+	// Stopped meanwhile, as frames that are already on their way were drawn for the old size.
+	process.kill(terminal.pid(), "SIGSTOP");
+	await new Promise((drained) => setTimeout(drained, 300));
+	await terminal.resize(50, 30);
+	process.kill(terminal.pid(), "SIGCONT");
+	await terminal.settled("Paragraph 299.");
+	expect(terminal.all().match(/Paragraph \d+\.?/g)).toEqual(lines);
+	expect(terminal.all().match(/─+/g)).toEqual(["─".repeat(50), "─".repeat(50)]);
+	expect(terminal.output).not.toContain("\x1b[3J");
+});
+
+test("T1, T10: a line of megabytes and deep quotes are drawn in 22 columns, also on resume", async () => {
+	const edit = call("edit", { path: "a.txt", edits: [{ oldText: "start", newText: "begin" }] });
+	const project = await setUpTerminal([edit, { text: `${">".repeat(2000)} 漢字\t漢字\n\nEnd.`, chunk: 500 }], {
+		files: { "a.txt": `start${"x".repeat(3e6)}\n` },
+	});
+	const first = await project.open(["go"], { columns: 22, ready: "Changed 1 file" });
+	first.submit("/quit");
+	await first.see("restored");
+	const [file] = project.sessionFiles();
+	project.write(file, readFileSync(file, "utf8").replace(/"diff":"-1 /, `$&${"y".repeat(3e6)}`));
+	const terminal = await project.open(["--continue"], { columns: 22, ready: "End." });
+	expect(terminal.all()).toContain("yyy");
+	expect(terminal.output.length).toBeLessThan(100_000);
+});
+
+test("a cut-off session says so and goes on, from --resume", async () => {
+	const project = await setUpTerminal([WAITING, { text: "Recovered." }]);
+	const first = await project.open(["the long task"], { ready: "│ waiting" });
+	process.kill(first.pid(), "SIGKILL");
+	project.write("go", "");
+	await first.see("status 137");
+	const terminal = await project.open(["--resume"], { ready: "→ the long task" });
+	terminal.press(enter);
+	await terminal.see("This session was cut off");
+	await terminal.see("enter choose");
+	terminal.press(enter);
+	await terminal.settled("Recovered.");
+	expect(project.model.requests[1].raw).toContain("outcome unknown");
+});
+
+test("/resume renames and deletes other sessions", async () => {
+	const project = await setUpTerminal(echo);
+	await project.run(["-p", "old work"]);
+	const terminal = await project.open();
+	terminal.submit("/resume");
+	await terminal.see("→ old work");
+	terminal.press(ctrl("r"));
+	await terminal.see("Name this session");
+	terminal.submit("kept");
+	await terminal.see("→ kept");
+	terminal.press(ctrl("d"));
+	await terminal.see("Delete it");
+	terminal.submit("2");
+	await terminal.see("Nothing matches");
+	expect(project.sessionFiles()).toEqual([]);
+});
+
+test("a first run leads through a local server and then trust", async () => {
+	const project = await setUpTerminal(echo, { files: { ".reins/SYSTEM.md": "Be brief." } });
+	const server = await jsonServer({ "/v1/models": { data: [{ id: "org/big", max_model_len: 65_536 }] } });
+	for (const name of ["models.json", "settings.json"]) rmSync(join(project.agentDir, name));
+	const terminal = await project.open([], { argv: project.argv([]).slice(0, 2), ready: "Welcome to Reins" });
+	terminal.submit("vllm");
+	await terminal.see("The address of vLLM");
+	terminal.press(ctrl("u"));
+	terminal.submit(server.url);
+	await terminal.see("→ vllm/org/big");
+	terminal.press(enter);
+	await terminal.until(() => terminal.shows("Do you trust") && terminal.shows("enter choose"));
+	terminal.press(enter);
+	await terminal.see("org/big 1% of 66k");
+	expect(project.config("settings.json")).toEqual({
+		localServers: { vllm: server.url },
+		defaultProvider: "vllm",
+		defaultModel: "org/big",
+	});
+	expect(project.config("trust.json")).toEqual({ [project.cwd]: true });
+});
+
+test("without a model, a prompt is refused and kept", async () => {
+	const project = await setUpTerminal(echo);
+	rmSync(join(project.agentDir, "models.json"));
+	const terminal = await project.open([], { argv: project.argv([]).slice(0, 2), ready: "Welcome to Reins" });
+	terminal.press(esc);
+	await terminal.seeNo("Welcome");
+	terminal.submit("my prompt");
+	await terminal.see("There is no model to use yet");
+	expect(terminal.screen()).toMatch(/─\n my prompt\n─.*no model: \/login/s);
+});
+
+test("an approval shows its diff, which scrolls", async () => {
+	const content = `${numbered(60, "line").join("\n")}\n`;
+	const project = await setUpTerminal([call("write", { path: "new.txt", content }), { text: "Written." }]);
+	const terminal = await project.open(["--tool-approval", "ask", "write"], { ready: "enter choose" });
+	expect(terminal.cellAt("+line 0.").getFgColor()).toBe(2);
+	terminal.press(KEYS.pageDown.repeat(10));
+	await terminal.see("+line 59.");
+	terminal.press(enter);
+	await terminal.settled("Written.");
+	expect(project.read("new.txt")).toBe(content);
+});
