@@ -18,8 +18,9 @@ export class Ending {
 
 	constructor() {
 		for (const [signal, number] of Object.entries(SIGNALS)) {
+			// A second signal does not wait. But a terminal that closes sends several SIGHUPs.
 			process.on(signal, () =>
-				this.#status === undefined ? void this.exit(128 + number) : process.exit(128 + number),
+				this.#status === undefined || signal === "SIGHUP" ? void this.exit(128 + number) : process.exit(128 + number),
 			);
 		}
 		process.on("uncaughtException", (error) => this.#uncaught(error));

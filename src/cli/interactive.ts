@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SettingsManager } from "../config/settings.ts";
+import { projectDirOf } from "../config/trust.ts";
 import type { Prompt } from "../frontends/print.ts";
 import { TerminalApp } from "../frontends/terminal/app.ts";
 import { Stage } from "../frontends/terminal/stage.ts";
@@ -31,10 +32,11 @@ export async function runInteractive(
 	}
 
 	// On a first run the model is settled before the question of trust. Later, an extension may be what supplies it.
-	const isSetUp = ["settings.json", "auth.json", "models.json", "extensions"].some((name) =>
-		existsSync(join(folders.agentDir, name)),
-	);
-	const isFirstRun = !isSetUp && !(flags.model ?? flags.provider ?? flags.extension);
+	const { defaultModel, extensions } = settingsManager.get();
+	const sources = ["auth.json", "models.json", "extensions"].map((name) => join(folders.agentDir, name));
+	const isFirstRun =
+		!(flags.model ?? flags.provider ?? flags.extension ?? defaultModel ?? extensions) &&
+		![...sources, join(projectDirOf(cwd), "extensions")].some((path) => existsSync(path));
 	if (isFirstRun) {
 		const modelRuntime = await createModelRuntime(folders, settingsManager, flags.offline);
 		if (!(await modelRuntime.defaultModel()))

@@ -56,13 +56,12 @@ export class Screen {
 
 	/** As `release`, once the terminal has fitted the rows to a new width. */
 	releaseResized(row: number, width: number, reflow: Reflow): string {
-		let above = reflow === "wrap" ? Math.floor(this.#cursor.column / width) : 0;
-		for (const [index, text] of this.#rows.entries()) {
-			if (index < row || index === this.#cursor.row) continue;
-			const extra = reflow === "cut" ? 0 : Math.max(0, Math.ceil(visibleWidth(text) / width) - 1);
-			if (index < this.#cursor.row || reflow === "xterm.js") above += extra;
+		const from = this.#cursor.row;
+		if (reflow === "wrap") this.#cursor.row += Math.floor(this.#cursor.column / width);
+		for (let index = this.#rows.length - 1; index >= row && reflow !== "cut"; index--) {
+			const movesCursor = reflow === "wrap" ? index < from : index !== this.#cursor.row;
+			if (movesCursor) this.#cursor.row += Math.max(0, Math.ceil(visibleWidth(this.#rows[index] ?? "") / width) - 1);
 		}
-		this.#cursor.row += above;
 		return this.release(row);
 	}
 

@@ -3,7 +3,8 @@ import { InputDecoder } from "./input-decoder.ts";
 
 /**
  * What a terminal does with rows that no longer fit a narrower window. Most wrap them and keep the cursor on its
- * character. xterm.js wraps all but the cursor's row, and keeps the cursor as far from the last row. xterm cuts them.
+ * character. xterm cuts them. xterm.js wraps them from the bottom up, moves the cursor down with each row that it
+ * adds, even below it, and cuts a row on which the cursor is at that moment.
  */
 export type Reflow = "wrap" | "xterm.js" | "cut";
 
@@ -16,6 +17,8 @@ export interface Terminal {
 	readonly columns: number;
 	readonly rows: number;
 	readonly reflow?: Reflow;
+	/** Calls `onResize` if the size has changed and that has not been told yet. */
+	measure?(): void;
 	setTitle(title: string): void;
 	reportKeyReleases?(wanted: boolean): void;
 }
@@ -70,8 +73,7 @@ export class ProcessTerminal implements Terminal {
 		const read = (chunk: string): void => decoder.push(chunk);
 		process.stdin.setRawMode(true).setEncoding("utf8").on("data", read).resume();
 		process.stdout.on("resize", onResize);
-		// The window may have changed while another program had it. This makes Node measure it again.
-		process.emit("SIGWINCH");
+		this.measure();
 		this.write(`\x1b[22;0t${MODES.map((mode) => `\x1b[?${mode}h`).join("")}${QUERIES}`);
 		this.#stop = () => {
 			decoder.stop();
@@ -94,6 +96,11 @@ export class ProcessTerminal implements Terminal {
 
 	write(data: string): void {
 		if (!this.#closed) this.#write(data);
+	}
+
+	measure(): void {
+		// Node measures the window only on this signal, which it handles after the timers that are due.
+		if (!this.#closed) process.emit("SIGWINCH");
 	}
 
 	setTitle(title: string): void {

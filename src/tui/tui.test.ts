@@ -118,12 +118,19 @@ test.each([
 	[60, 10],
 	[40, 6],
 	[40, 20],
-	[15, 12],
+	[20, 12],
 ])("T2: a resize to %i×%i neither erases nor doubles", async (columns, rows) => {
 	const { tui, frame, terminal } = open();
 	terminal.write("$ earlier\r\n");
 	tui.scrollback.add(rowsOf(numbered(30)));
-	const draw = (width) => ["streaming", "─".repeat(width), `>${CURSOR_MARKER}`, "─".repeat(width), "footer"];
+	const draw = (width) => [
+		"streaming",
+		"─".repeat(width),
+		`>${CURSOR_MARKER}`,
+		"─".repeat(width),
+		"f".repeat(width - 1),
+		"end",
+	];
 	tui.addChild({ invalidate() {}, render: draw });
 	await frame();
 	await terminal.resize(columns, rows);

@@ -14,6 +14,11 @@ export type TuiInputListener = (data: string) => { consume?: boolean; data?: str
 
 /** The least time between frames. The answer to a key does not wait for it. */
 const FRAME_MS = 33;
+/**
+ * After a resize, nothing is drawn until the size has held this long. While a window is dragged, the terminal is
+ * ahead of what it has told us (tmux by 250 ms), and a frame for the wrong width would land on the wrong rows.
+ */
+const RESIZE_MS = 280;
 /** A frame appears at once, and a row that the terminal measures wider than we do cannot wrap. */
 const FRAME_START = "\x1b[?2026h\x1b[?7l";
 const FRAME_END = "\x1b[?7h\x1b[?2026l";
@@ -43,6 +48,7 @@ export class TUI extends Container {
 	#replay = false;
 	#fitted = new Map<string, string>();
 	#lastFrameAt = -Infinity;
+	#resizedAt = -Infinity;
 	#timer: NodeJS.Timeout | undefined;
 	#immediate: NodeJS.Immediate | undefined;
 
@@ -60,7 +66,10 @@ export class TUI extends Container {
 		if (this.#running) return;
 		this.terminal.start(
 			(data) => this.#receive(data),
-			() => this.#renderSoon(),
+			() => {
+				if (this.#screen.rows.length > 0) this.#resizedAt = performance.now();
+				this.requestRender();
+			},
 		);
 		this.#running = true;
 		process.on("exit", this.#stopAtExit);
@@ -178,7 +187,10 @@ export class TUI extends Container {
 	requestRender(force = false): void {
 		if (force) this.#renderSoon();
 		else if (this.#running && !this.#timer && !this.#immediate)
-			this.#timer = setTimeout(() => this.renderNow(), Math.max(0, this.#lastFrameAt + FRAME_MS - performance.now()));
+			this.#timer = setTimeout(
+				() => this.#renderIfSteady(),
+				Math.max(0, this.#lastFrameAt + FRAME_MS - performance.now()),
+			);
 	}
 
 	renderNow(): void {
@@ -261,7 +273,15 @@ export class TUI extends Container {
 	}
 
 	#renderSoon(): void {
-		if (this.#running) this.#immediate ??= setImmediate(() => this.renderNow());
+		if (this.#running) this.#immediate ??= setImmediate(() => this.#renderIfSteady());
+	}
+
+	#renderIfSteady(): void {
+		this.terminal.measure?.();
+		this.#cancelFrame();
+		const wait = this.#resizedAt + RESIZE_MS - performance.now();
+		if (wait > 0) this.#timer = setTimeout(() => this.#renderIfSteady(), wait);
+		else this.renderNow();
 	}
 
 	#cancelFrame(): void {

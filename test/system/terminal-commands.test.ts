@@ -125,10 +125,10 @@ test.each([40, 80, 200])("every command at %i columns", async (columns) => {
 	terminal.press("gsk_secret");
 	await keep("/login", "••••••••••", "API key for");
 	terminal.submit("");
-	await terminal.see("suggested");
+	await terminal.see("→ groq/");
 	expect(project.config("auth.json")).toEqual({ groq: { type: "api_key", key: "gsk_secret" } });
 	terminal.press(esc);
-	await terminal.seeNo("suggested");
+	await terminal.seeNo("→ groq/");
 	await dialog("/logout", "Forget the key", "esc cancel");
 	terminal.press(enter);
 	await terminal.see("groq is forgotten");
@@ -146,7 +146,7 @@ test.each([40, 80, 200])("every command at %i columns", async (columns) => {
 	await keep("/new", "0% of 200k");
 	await command("/resume", "this folder");
 	terminal.press("heard: second");
-	await keep("/resume, by content", "→ The cart", "Go on with a session");
+	await keep("/resume, by content", "heard: second → The cart", "Go on with a session");
 	terminal.press(enter);
 	await terminal.settled("Compacted from");
 	await command("/quit", "restored");

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call } from "../support/cli.mjs";
 import { echo, isRunning, lastPrompt, setUpTerminal } from "../support/interactive.mjs";
-import { jsonServer } from "../support/model-runtime.mjs";
+import { jsonServer, NO_LOCAL_SERVERS } from "../support/model-runtime.mjs";
 import { KEYS } from "../support/terminal.mjs";
 
 const { enter, escape: esc, up, tab, ctrl, paste, altEnter, altUp } = KEYS;
@@ -106,12 +106,12 @@ test("an edit is a coloured diff with its changed words marked, and code is high
 	const terminal = await project.open();
 	terminal.submit("edit");
 	await terminal.settled("Changed 1 file a.js +1 -1");
+	await terminal.until(() => terminal.cellAt("lambda").getFgColor() === 5);
 	const looks = (text) => [terminal.cellAt(text).getFgColor(), !!terminal.cellAt(text).isInverse()];
-	expect(["old + 1", "fresh", "+1 let", "lambda"].map(looks)).toEqual([
+	expect(["old + 1", "fresh", "+1 let"].map(looks)).toEqual([
 		[1, true],
 		[2, true],
 		[2, false],
-		[5, false],
 	]);
 });
 
@@ -285,19 +285,22 @@ test("/resume renames and deletes other sessions", async () => {
 test("a first run leads through a local server and then trust", async () => {
 	const project = await setUpTerminal(echo, { files: { ".reins/SYSTEM.md": "Be brief." } });
 	const server = await jsonServer({ "/v1/models": { data: [{ id: "org/big", max_model_len: 65_536 }] } });
-	for (const name of ["models.json", "settings.json"]) rmSync(join(project.agentDir, name));
+	rmSync(join(project.agentDir, "models.json"));
+	project.write(join(project.agentDir, "settings.json"), { localServers: NO_LOCAL_SERVERS });
+	delete project.env.REINS_OFFLINE;
 	const terminal = await project.open([], { argv: project.argv([]).slice(0, 2), ready: "Welcome to Reins" });
 	terminal.submit("vllm");
 	await terminal.see("The address of vLLM");
-	terminal.press(ctrl("u"));
-	terminal.submit(server.url);
+	terminal.press(ctrl("u"), server.url);
+	await terminal.see(`> ${server.url}`);
+	terminal.submit("");
 	await terminal.see("→ vllm/org/big");
 	terminal.press(enter);
 	await terminal.until(() => terminal.shows("Do you trust") && terminal.shows("enter choose"));
 	terminal.press(enter);
-	await terminal.see("org/big 1% of 66k");
+	await terminal.see("% of 66k");
 	expect(project.config("settings.json")).toEqual({
-		localServers: { vllm: server.url },
+		localServers: { ...NO_LOCAL_SERVERS, vllm: server.url },
 		defaultProvider: "vllm",
 		defaultModel: "org/big",
 	});

@@ -131,6 +131,13 @@ export class ModelRuntime {
 		if (!this.offline) await (await this.#localServers()).discover();
 	}
 
+	/** Asks one local server for its models. Rejects with a `ConfigError` if it does not answer. */
+	async requireLocal(provider: string): Promise<void> {
+		if (this.offline)
+			throw new ConfigError("Offline, no server is asked for its models. Start Reins without --offline.");
+		await (await this.#localServers()).require(provider);
+	}
+
 	/** Throws a `ConfigError` if `config` lacks something. */
 	registerProvider(id: string, config: ProviderConfig): void {
 		const { api, baseUrl } = this.#registry.provider(id);

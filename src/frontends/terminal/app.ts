@@ -43,6 +43,7 @@ export class TerminalApp implements App {
 	readonly #extensions: ExtensionUI;
 	readonly #exit = deferred<number>();
 	readonly #attached = deferred();
+	readonly #warned = new Set<string>();
 	#transcript: Transcript | undefined;
 	#themeSetting: string | undefined;
 	/** While true the header may change, so nothing is written to the scrollback. */
@@ -157,7 +158,7 @@ export class TerminalApp implements App {
 			this.#options.theme = undefined;
 		this.#themeSetting = settings.theme ?? "system";
 		const problem = stage.themes.choose(this.#options.theme ?? this.#themeSetting);
-		if (problem) stage.notify(problem, "warning");
+		if (problem) this.#warnOnce(problem);
 		if (lookNow() !== before && !this.#starting) this.redraw();
 	}
 
@@ -181,15 +182,21 @@ export class TerminalApp implements App {
 			if (!event.aborted) stage.alert("Reins is waiting for you");
 		} else if (event.type === "reloaded") {
 			this.#extensions.reset();
+			this.#warned.clear();
 			stage.keyWarnings = loadKeybindings(this.session.services.agentDir);
 			void this.#loadLook();
 		}
 	}
 
+	#warnOnce(message: string): void {
+		if (!this.#warned.has(message)) this.stage.notify(message, "warning");
+		this.#warned.add(message);
+	}
+
 	async #loadLook(): Promise<void> {
 		const { stage } = this;
 		const problems = await stage.themes.load(this.session.services.resourceLoader.themes);
-		for (const problem of [...stage.keyWarnings.splice(0), ...problems]) stage.notify(problem, "warning");
+		for (const problem of [...stage.keyWarnings, ...problems]) this.#warnOnce(problem);
 		this.applySettings();
 	}
 

@@ -1,5 +1,6 @@
 // Getting a model to work with: a key, a sign-in or a local server.
 import { join } from "node:path";
+import { unlessAborted } from "../../../agent/waiting.ts";
 import { PROVIDERS } from "../../../ai/catalogue/providers.ts";
 import type { Model } from "../../../ai/model.ts";
 import { openBrowser } from "../../../config/auth/open-browser.ts";
@@ -44,10 +45,12 @@ async function findServer(stage: Stage, { modelRuntime, settingsManager }: Servi
 	const address = (await stage.ask.input(`The address of ${nameOf(id)}`, { value }))?.trim();
 	if (!address) return false;
 	if (address !== value || saved === false) await settingsManager.set(["localServers", id], address);
-	return (
-		(await stage.ask.during(`Asking ${nameOf(id)} for its models`, () => modelRuntime.resolveModel(`${id}/`))) !==
-		undefined
-	);
+	const asking = (signal: AbortSignal) =>
+		unlessAborted(
+			modelRuntime.requireLocal(id).then(() => true),
+			signal,
+		);
+	return (await stage.ask.during(`Asking ${nameOf(id)} for its models`, asking)) ?? false;
 }
 
 async function saveCredential(stage: Stage, { modelRuntime }: Services, id: string): Promise<boolean> {
@@ -112,6 +115,8 @@ async function saveCredential(stage: Stage, { modelRuntime }: Services, id: stri
 async function connect(stage: Stage, services: Services, id: string): Promise<Model | undefined> {
 	if (!(await (PROVIDERS.get(id)?.local ? findServer : saveCredential)(stage, services, id))) return undefined;
 	const models = services.modelRuntime.getAll().filter(({ provider }) => provider === id);
+	if (models.length === 0)
+		throw new Error(`${nameOf(id)} has no model that can call tools. Load one, or name one in models.json.`);
 	const items = models.map((model) => modelItem(model, model.id === PROVIDERS.get(id)?.defaultModel && "suggested"));
 	const chosen = await stage.ask.pick("Choose a model", {
 		items,

@@ -1,5 +1,6 @@
 // What each tool shows of its call and its result.
 import { plainLine } from "../../../tui/ansi.ts";
+import { truncateToWidth } from "../../../tui/width.ts";
 import { counted, shortPath, withVisibleControls } from "../format.ts";
 import { changeCounts, countChanges, diffRows } from "./diff.ts";
 import { clipped, linesOf, MAX_LINES, moreLines, outputRows } from "./output.ts";
@@ -25,7 +26,7 @@ export interface Face {
 	highlights?: string;
 }
 
-const FOLDED_DIFF_LINES = 40;
+const FOLDED_DIFF = { lines: 40, cells: 400 };
 const textIn = (value: unknown): string =>
 	typeof value === "string" || typeof value === "number" ? String(value) : "";
 const pathIn = ({ args, cwd }: ToolState): string => plainLine(shortPath(clipped(textIn(args.path)), cwd));
@@ -82,7 +83,9 @@ const FACES: Record<string, (state: ToolState) => Face> = {
 	edit(state) {
 		const diff = diffIn(state.details);
 		const lines = linesOf(diff);
-		const shown = lines.slice(0, state.expanded ? MAX_LINES : FOLDED_DIFF_LINES).map(clipped);
+		const shown = state.expanded
+			? lines.slice(0, MAX_LINES).map(clipped)
+			: lines.slice(0, FOLDED_DIFF.lines).map((line) => truncateToWidth(line, FOLDED_DIFF.cells, "…"));
 		return {
 			subject: pathIn(state),
 			outcome: changeCounts(countChanges(diff)),

@@ -2,6 +2,7 @@ import type { RenderOptions } from "../../../extensions/ui.ts";
 import { plainText } from "../../../tui/ansi.ts";
 import { frame, innerWidth } from "../../../tui/components/text.ts";
 import type { Block } from "../../../tui/scrollback.ts";
+import { visibleWidth } from "../../../tui/width.ts";
 import { wrapTextWithAnsi } from "../../../tui/wrap.ts";
 import { keyHint, keyText } from "../keybindings.ts";
 import { inColor } from "../theme/theme.ts";
@@ -47,16 +48,18 @@ export class View implements Block {
 	}
 }
 
-/** In a line of two columns, the second wraps within itself if it has the room, and otherwise goes below the first. */
-export function wrapColumns(line: string, width: number): string[] {
-	const rows = wrapTextWithAnsi(line, width);
-	const [first] = line.match(/^ *\S[^\x1b]{0,40}? {2,}(?=\S)/) ?? [];
-	if (rows.length === 1 || !first) return rows;
-	const indent = width - first.length >= 30 ? first.length : 4;
-	const rest = wrapTextWithAnsi(line.slice(first.length), width - indent).map((row) => " ".repeat(indent) + row);
-	return indent === first.length
-		? [first + rest[0]?.slice(indent), ...rest.slice(1)]
-		: [...wrapTextWithAnsi(first.trimEnd(), width), ...rest];
+/** In lines of two columns, the second wraps within itself. Without the room for that, it goes below the first. */
+function wrapColumns(lines: string[], width: number): string[] {
+	const allFit = lines.every((line) => visibleWidth(line) <= width);
+	return lines.flatMap((line) => {
+		const [first] = line.match(/^\S.{0,40}? {2,}(?=\S)/) ?? [];
+		if (allFit || !first) return wrapTextWithAnsi(line, width);
+		const beside = width - first.length >= 24;
+		const indent = " ".repeat(beside ? first.length : 4);
+		const rest = wrapTextWithAnsi(line.slice(first.length), width - indent.length);
+		const rows = rest.map((row, index) => (beside && index === 0 ? first : indent) + row);
+		return beside ? rows : [...wrapTextWithAnsi(first.trimEnd(), width), ...rows];
+	});
 }
 
 const LABELS = { info: "", warning: "Warning: ", error: "Error: " };
@@ -69,8 +72,6 @@ export function noticeView(message: string, type: keyof typeof LABELS): View {
 	const lines = text.split("\n");
 	const style = inColor(type === "warning" || type === "error" ? type : "muted");
 	const draw = (width: number): string[] =>
-		type === "info" && looksLikeDiff(text)
-			? diffRows(lines, width)
-			: lines.flatMap((line) => wrapColumns(line, width)).map(style);
+		type === "info" && looksLikeDiff(text) ? diffRows(lines, width) : wrapColumns(lines, width).map(style);
 	return new View((width) => padded(width, draw));
 }
