@@ -5,6 +5,7 @@ import { check } from "./check.ts";
 import { diagnostics } from "./diagnostics/index.ts";
 import { jobs } from "./jobs/index.ts";
 import { limits } from "./limits.ts";
+import { mcp } from "./mcp/index.ts";
 import { plan } from "./plan.ts";
 import { sandbox } from "./sandbox/index.ts";
 import { subagents } from "./subagents/index.ts";
@@ -27,4 +28,5 @@ export const BUILTINS: Record<string, ExtensionFactory> = {
 	subagents,
 	todo,
 	ask,
+	mcp,
 };

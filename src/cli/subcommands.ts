@@ -19,6 +19,10 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
 		help: "Check settings, models, credentials, extensions and programs",
 		run: async (args, launcher) => (await import("./commands/doctor.ts")).runDoctor(args, launcher),
 	},
+	mcp: {
+		help: "Add, check or sign in to MCP servers",
+		run: async (args, launcher) => (await import("./commands/mcp.ts")).runMcp(args, launcher),
+	},
 	update: {
 		help: "Refresh the list of models",
 		run: async (args, launcher) => (await import("./commands/update.ts")).runUpdate(args, await modelsOf(launcher)),

@@ -185,7 +185,7 @@ export interface ExtensionAPI extends ExtensionActions {
 	registerMcpServer(name: string, config: McpServerRegistration["config"]): void;
 	unregisterMcpServer(name: string): void;
 	getMcpServers(): McpServerRegistration[];
-	/** Says that a namespace's tools are still coming, until `ready` settles. */
+	/** Says that a namespace's tools and commands are still coming, until `ready` settles. */
 	registerPendingNamespace(namespace: ToolNamespace, ready: Promise<unknown>): void;
 	getPendingNamespaces(): { namespace: ToolNamespace; ready: Promise<unknown> }[];
 	/** Accepted for extensions written for Pi. Reins has no virtual models. */

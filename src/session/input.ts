@@ -160,9 +160,13 @@ export class InputPipeline {
 	/** An extension's failure is reported as that. A frontend's own command fails its caller. */
 	async #runCommand(line: SlashLine): Promise<boolean> {
 		await this.#host.started();
+		const { hub } = this.#core.runner;
+		// A command named `namespace__name` may be on its way.
+		const pending = [...hub.pendingNamespaces].find(([namespace]) => line.name.startsWith(`${namespace}__`))?.[1];
+		if (pending && !findCommand(this.#core, line.name))
+			await unlessAborted(Promise.allSettled([pending.ready]), this.#waiting.signal);
 		const command = findCommand(this.#core, line.name);
 		if (!command) return false;
-		const { hub } = this.#core.runner;
 		try {
 			await command.definition.handler(line.args, this.#host.commandContext());
 		} catch (error) {

@@ -1,0 +1,189 @@
+// mcp.json, the user's and the project's, and the servers that extensions register.
+import { join } from "node:path";
+import { messageOf } from "../../ai/failure.ts";
+import {
+	count,
+	either,
+	type Field,
+	flag,
+	group,
+	listOf,
+	mapOf,
+	oneOf,
+	text,
+	type ValueOf,
+} from "../../config/fields.ts";
+import { isJsonObject, type JsonPath, readJsonFile } from "../../config/json-file.ts";
+import { findProblems } from "../../config/schema.ts";
+import type { McpServerRegistration } from "../../extensions/events.ts";
+
+export const STATELESS_PROTOCOL = "2026-07-28";
+
+const exposure = oneOf(["auto", "direct", "deferred", "hidden", "codemode", "codemode-deferred"]);
+const seconds: Field<number> = { type: "number", minimum: 0.1, maximum: 86_400 };
+const number: Field<number> = { type: "number" };
+const values = mapOf(either(text, either(number, flag)));
+const SERVER = group({
+	type: oneOf(["stdio", "http", "streamable-http", "sse"]),
+	command: text,
+	args: listOf(text),
+	env: values,
+	cwd: text,
+	url: text,
+	headers: values,
+	oauth: group({
+		clientId: text,
+		clientSecret: text,
+		clientName: text,
+		clientMetadataUrl: text,
+		clientRegistration: oneOf(["auto", "dcr", "cimd"]),
+		scope: text,
+		callbackPort: { ...count, maximum: 65_535 } as Field<number>,
+		callbackUrl: text,
+		authServerMetadataUrl: text,
+	}),
+	auth: group({}, { provider: text }),
+	enabled: flag,
+	/** As other programs write `"enabled": false`. */
+	disabled: flag,
+	timeout: seconds,
+	protocol: oneOf(["auto", STATELESS_PROTOCOL]),
+	description: text,
+	exposure,
+	toolExposure: mapOf(exposure),
+});
+const FILE = group({ mcpServers: mapOf({}), autoEnableCodemode: flag });
+
+export type ServerConfig = ValueOf<typeof SERVER>;
+export type Exposure = "auto" | "direct" | "deferred" | "hidden";
+
+export interface ServerEntry {
+	name: string;
+	config: ServerConfig;
+	scope: "user" | "project" | "extension";
+	/** The file or the extension that has the last word on it. */
+	source: string;
+}
+
+export interface Problem {
+	message: string;
+	/** Something was left out because of it. */
+	isError: boolean;
+}
+
+export const configFileIn = (folder: string): string => join(folder, "mcp.json");
+/** Two names that give the same tool names are one server. */
+export const namespaceOf = (server: string): string => `mcp__${server.replace(/\W/g, "_")}`;
+export const isEnabled = ({ enabled, disabled }: ServerConfig): boolean => enabled ?? !disabled;
+export const isLoopback = (url: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+
+const isWebAddress = (url: string): boolean => URL.canParse(url) && /^https?:$/.test(new URL(url).protocol);
+const isPrivate = (url: string): boolean => isWebAddress(url) && (/^https/i.test(url) || isLoopback(url));
+const isOverride = ({ command, url, type }: ServerConfig): boolean => (command ?? url ?? type) === undefined;
+
+/** An exact name wins over a pattern, and the first pattern over later ones. */
+export function exposureOf({ exposure = "auto", toolExposure = {} }: ServerConfig, tool?: string): Exposure {
+	const fits = (pattern: string): boolean =>
+		new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`).test(tool ?? "");
+	const rules = tool === undefined ? [] : Object.entries(toolExposure);
+	const chosen = (rules.find(([name]) => name === tool) ?? rules.find(([name]) => fits(name)))?.[1] ?? exposure;
+	return chosen === "codemode" || chosen === "codemode-deferred" ? "deferred" : chosen;
+}
+
+function faultOf(name: string, config: ServerConfig, scope: ServerEntry["scope"]): string | undefined {
+	const { type, command, url, auth, oauth = {} } = config;
+	const { callbackUrl, authServerMetadataUrl } = oauth;
+	if (!/^[\w-]+$/.test(name)) return 'A name may have only letters, digits, "_" and "-".';
+	if (type === "sse") return "The old SSE transport is not supported. Most such servers also answer at /mcp.";
+	if (!command === !url) return 'It needs either "command" or "url".';
+	if (type && (type === "stdio") !== !url) return `The type "${type}" needs "${url ? "command" : "url"}".`;
+	if (url && !isWebAddress(url)) return '"url" must begin with http:// or https://.';
+	if (auth && scope === "project") return '"auth" would send a key of yours, so only your own mcp.json may have it.';
+	if (auth && !isPrivate(url ?? "")) return '"auth" needs a "url" with https, or one on this machine.';
+	if (callbackUrl && !(isWebAddress(callbackUrl) && /^http:/.test(callbackUrl) && isLoopback(callbackUrl)))
+		return '"oauth.callbackUrl" must be an http address on localhost, 127.0.0.1 or [::1].';
+	if (authServerMetadataUrl && !isPrivate(authServerMetadataUrl))
+		return '"oauth.authServerMetadataUrl" needs https, unless it is on this machine.';
+	if (oauth.clientRegistration === "cimd" && !oauth.clientMetadataUrl)
+		return '"cimd" needs "oauth.clientMetadataUrl": Reins publishes no such document.';
+	return undefined;
+}
+
+/** No message quotes a value, which may be a secret. `base` is the entry that one with no command or url amends. */
+export function checkServer(
+	name: string,
+	given: unknown,
+	scope: ServerEntry["scope"],
+	base?: ServerConfig,
+): { config?: ServerConfig; problems: (Problem & { key: JsonPath })[] } {
+	const problems = findProblems(given, SERVER, [name]).map(({ kind, key, message }) => ({
+		key,
+		isError: kind === "wrong",
+		message: message.replace(/, not .*/s, "."),
+	}));
+	if (problems.some(({ isError }) => isError)) return { problems };
+	const config = given as ServerConfig;
+	if (base && isOverride(config)) {
+		const { exposure = base.exposure, toolExposure = base.toolExposure } = config;
+		const enabled = isEnabled((config.enabled ?? config.disabled) === undefined ? base : config);
+		return { config: { ...base, enabled, exposure, toolExposure }, problems };
+	}
+	const message = faultOf(name, config, scope);
+	return message ? { problems: [...problems, { key: [name], isError: true, message }] } : { config, problems };
+}
+
+/** Of one name, the project's entry wins over the user's, and that over an extension's. A bad entry costs only itself. */
+export function readServers(
+	{ agentDir, projectDir }: { agentDir: string; projectDir?: string },
+	registered: readonly McpServerRegistration[] = [],
+): { servers: ServerEntry[]; problems: Problem[] } {
+	const servers = new Map<string, ServerEntry>();
+	const problems: Problem[] = [];
+
+	function add(
+		{ name, scope, source }: Omit<ServerEntry, "config">,
+		given: unknown,
+		locate: (key: JsonPath) => string,
+	): void {
+		const known = servers.get(namespaceOf(name));
+		const { config, problems: found } = checkServer(
+			name,
+			given,
+			scope,
+			scope === "project" ? known?.config : undefined,
+		);
+		const isTwin = known?.scope === scope;
+		if (isTwin) found.push({ key: [name], isError: true, message: `Its name is too like that of "${known.name}".` });
+		for (const { key, isError, message } of found) {
+			const verdict = isError ? `the MCP server ${JSON.stringify(name)} was left out. ` : "";
+			problems.push({ isError, message: `${locate(key)}: ${verdict}${message}` });
+		}
+		if (config && !isTwin) servers.set(namespaceOf(name), { name, config, scope, source });
+	}
+
+	function read(folder: string, scope: "user" | "project"): void {
+		const file = readJsonFile(configFileIn(folder));
+		for (const { key, kind, message } of findProblems(file.value, FILE))
+			problems.push({
+				isError: kind === "wrong",
+				message: `${file.locate(key)}: ${message.replace(/, not .*/s, ".")}`,
+			});
+		const { mcpServers } = file.value;
+		for (const [name, given] of Object.entries(isJsonObject(mcpServers) ? mcpServers : {}))
+			add({ name, scope, source: file.path }, given, (key) => file.locate(["mcpServers", ...key]));
+	}
+
+	for (const { name, config, extensionPath: source } of registered)
+		add({ name, scope: "extension", source }, config, () => source);
+	for (const [folder, scope] of [
+		[agentDir, "user"],
+		[projectDir, "project"],
+	] as const) {
+		try {
+			if (folder && (scope === "user" || folder !== agentDir)) read(folder, scope);
+		} catch (error) {
+			problems.push({ isError: true, message: messageOf(error) });
+		}
+	}
+	return { servers: [...servers.values()], problems };
+}

@@ -1,0 +1,147 @@
+// One connection to a server, from its start to its end. The SDK is loaded with this file.
+import { basename } from "node:path";
+import { pathToFileURL } from "node:url";
+import {
+	Client,
+	type ElicitRequestFormParams,
+	type ElicitResult,
+	type Prompt,
+	ProtocolError,
+	type RequestOptions,
+	SdkHttpError,
+	type Tool,
+	type Transport,
+} from "@modelcontextprotocol/client";
+import { unlessAborted } from "../../agent/waiting.ts";
+import { VERSION } from "../../config/version.ts";
+import { STATELESS_PROTOCOL } from "./config.ts";
+import { HttpTransport } from "./http.ts";
+import type { Wire } from "./wire.ts";
+
+export { SignIn } from "./oauth.ts";
+export { StdioTransport } from "./stdio.ts";
+export { HttpTransport };
+
+const MAX_PAGES = 1000;
+const GOODBYE_MS = 1000;
+
+/** What a server has for us. */
+export interface Offer {
+	tools: Tool[];
+	prompts: Prompt[];
+	hasResources: boolean;
+	instructions?: string;
+}
+
+export interface ConnectionOptions extends Pick<Wire, "log"> {
+	cwd: string;
+	isStateless: boolean;
+	transport(wire: Wire): Transport;
+	elicit(form: ElicitRequestFormParams, signal: AbortSignal): Promise<ElicitResult>;
+	onListChanged(): void;
+	onFailure(): void;
+}
+
+export const statusOf = (error: unknown): number | undefined =>
+	error instanceof SdkHttpError ? error.status : undefined;
+/** The server has understood the request, and said no. */
+export const isRefusal = (error: unknown): boolean => error instanceof ProtocolError;
+
+/** Follows the pages until a cursor comes a second time. An item that comes again is kept once. */
+export async function allPages<TPage extends { nextCursor?: string }, TItem>(
+	fetchPage: (params: { cursor?: string }) => Promise<TPage>,
+	itemsOf: (page: TPage) => TItem[],
+	keyOf: (item: TItem) => string,
+): Promise<TItem[]> {
+	const items = new Map<string, TItem>();
+	const cursors = new Set<string>();
+	for (let cursor: string | undefined; cursors.size < MAX_PAGES; cursors.add(cursor)) {
+		const page = await fetchPage(cursor === undefined ? {} : { cursor });
+		for (const item of itemsOf(page)) if (!items.has(keyOf(item))) items.set(keyOf(item), item);
+		cursor = page.nextCursor;
+		if (!cursor || cursors.has(cursor)) return [...items.values()];
+	}
+	throw new Error(`The server's list has over ${MAX_PAGES} pages.`);
+}
+
+export class Connection {
+	readonly client: Client;
+	/** Why it has ended, unless we closed it. */
+	failure: string | undefined;
+	readonly #transport: Transport;
+	#closed: Promise<void> | undefined;
+
+	constructor({ cwd, isStateless, log, transport, elicit, onListChanged, onFailure }: ConnectionOptions) {
+		const changed = { autoRefresh: false, debounceMs: 0, onChanged: onListChanged };
+		this.client = new Client(
+			{ name: "reins", version: VERSION },
+			{
+				capabilities: { roots: {}, elicitation: { form: { applyDefaults: true } } },
+				versionNegotiation: { mode: isStateless ? { pin: STATELESS_PROTOCOL } : "legacy" },
+				listChanged: { tools: changed, prompts: changed },
+				logger: {},
+			},
+		);
+		this.client.setRequestHandler("roots/list", () => ({
+			roots: [{ uri: pathToFileURL(cwd).href, name: basename(cwd) }],
+		}));
+		this.client.setRequestHandler("elicitation/create", ({ params }, { mcpReq }) =>
+			elicit(params as ElicitRequestFormParams, mcpReq.signal),
+		);
+		this.client.setNotificationHandler("notifications/message", ({ params: { level, data } }) =>
+			log(`${level}: ${typeof data === "string" ? data : JSON.stringify(data)}\n`),
+		);
+		const fail = (reason: string): void => {
+			if (this.#closed) return;
+			this.failure = reason;
+			void this.close();
+			onFailure();
+		};
+		this.#transport = transport({ log, fail });
+	}
+
+	get isOpen(): boolean {
+		return !this.#closed;
+	}
+
+	open(options: RequestOptions): Promise<void> {
+		return this.client.connect(this.#transport, options);
+	}
+
+	async offer(options: RequestOptions): Promise<Offer> {
+		const { client } = this;
+		const has = client.getServerCapabilities() ?? {};
+		const byName = ({ name }: { name: string }): string => name;
+		const [tools, prompts] = await Promise.all([
+			has.tools &&
+				allPages(
+					(params) => client.request({ method: "tools/list", params }, options),
+					(page) => page.tools,
+					byName,
+				),
+			// Some servers claim to have prompts and cannot list them. That must not cost their tools.
+			has.prompts &&
+				allPages(
+					(params) => client.request({ method: "prompts/list", params }, options),
+					(page) => page.prompts,
+					byName,
+				).catch((error) => (isRefusal(error) ? [] : Promise.reject(error))),
+		]);
+		return {
+			tools: tools ?? [],
+			prompts: prompts ?? [],
+			hasResources: Boolean(has.resources),
+			instructions: client.getInstructions(),
+		};
+	}
+
+	close(): Promise<void> {
+		this.#closed ??= Promise.resolve().then(async () => {
+			const transport = this.#transport;
+			if (transport instanceof HttpTransport && !this.failure)
+				await unlessAborted(transport.terminateSession(), AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
+			await Promise.allSettled([this.client.close(), transport.close()]);
+		});
+		return this.#closed;
+	}
+}

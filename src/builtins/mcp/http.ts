@@ -1,0 +1,103 @@
+// The SDK's streamable HTTP, on our own client: that obeys proxies, and has no timer that would end a quiet stream.
+import { Readable } from "node:stream";
+import {
+	extractWWWAuthenticateParams,
+	type FetchLike,
+	isJSONRPCRequest,
+	type JSONRPCMessage,
+	StreamableHTTPClientTransport,
+	type TransportSendOptions,
+} from "@modelcontextprotocol/client";
+import type { HttpRequest } from "../../ai/call.ts";
+import { nodeHttp } from "../../ai/node/http.ts";
+import { MAX_MESSAGE_BYTES, OVERSIZED, SignInNeeded, type Wire } from "./wire.ts";
+
+const INTERNAL_ERROR = -32603;
+
+export interface Credentials {
+	/** What to tell the user when they are refused. */
+	advice: string;
+	token?(): Promise<string | undefined>;
+	/** A token in place of one that was refused, if one can be had without the user. */
+	renew?(refused: string): Promise<string | undefined>;
+	/** The server wants a token with more rights. */
+	widen?(scope: string): Promise<void>;
+}
+
+/**
+ * The limit is for a whole body, or for each event of a stream. Line ends become LF here, since the SDK's parser
+ * holds an event that ends in CR back until more bytes come.
+ */
+async function* bounded(body: AsyncIterable<Uint8Array>, isEvents: boolean, wire?: Wire): AsyncGenerator<Uint8Array> {
+	let size = 0;
+	let last = "";
+	for await (let chunk of body) {
+		size += chunk.length;
+		if (size > MAX_MESSAGE_BYTES) {
+			wire?.fail(OVERSIZED);
+			throw new Error(OVERSIZED);
+		}
+		if (isEvents) {
+			const raw = last + Buffer.from(chunk).toString("latin1");
+			const text = raw.replace(/\r\n?/g, "\n");
+			const eventEnd = text.lastIndexOf("\n\n");
+			if (eventEnd >= 0) size = text.length - eventEnd;
+			chunk = Buffer.from(text.slice(last.length), "latin1");
+			last = raw.slice(-1);
+		}
+		yield chunk;
+	}
+}
+
+export async function boundedFetch(url: string | URL, init: RequestInit = {}, wire?: Wire): Promise<Response> {
+	const { status, headers, body } = await nodeHttp({
+		url: String(url),
+		method: (init.method ?? "GET") as HttpRequest["method"],
+		headers: Object.fromEntries(new Headers(init.headers)),
+		body: init.body?.toString(),
+		signal: init.signal ?? undefined,
+	});
+	const chunks = bounded(body, /^text\/event-stream/i.test(headers["content-type"] ?? ""), wire);
+	if (![204, 205, 304].includes(status))
+		return new Response(Readable.toWeb(Readable.from(chunks)) as ReadableStream, { status, headers });
+	await chunks.next();
+	return new Response(null, { status, headers });
+}
+
+function authorizedFetch(credentials: Credentials, wire: Wire): FetchLike {
+	return async (url, init) => {
+		const send = (token: string | undefined): Promise<Response> => {
+			const headers = new Headers(init?.headers);
+			if (token) headers.set("authorization", `Bearer ${token}`);
+			return boundedFetch(url, { ...init, headers }, wire);
+		};
+		const token = await credentials.token?.();
+		let response = await send(token);
+		const renewed = response.status === 401 && token && (await credentials.renew?.(token));
+		if (renewed) {
+			await response.text();
+			response = await send(renewed);
+		}
+		if (response.status !== 401 && response.status !== 403) return response;
+		const { error, scope, resourceMetadataUrl } = extractWWWAuthenticateParams(response);
+		if (response.status === 403 && error !== "insufficient_scope") return response;
+		await response.text();
+		if (response.status === 403 && scope) await credentials.widen?.(scope);
+		throw new SignInNeeded(credentials.advice, { scope, resourceMetadataUrl });
+	};
+}
+
+export class HttpTransport extends StreamableHTTPClientTransport {
+	constructor(url: string, headers: Record<string, string>, credentials: Credentials, wire: Wire) {
+		super(new URL(url), { requestInit: { headers }, fetch: authorizedFetch(credentials, wire) });
+	}
+
+	/** A request whose stream has ended for good fails at once. For one that was answered, the SDK drops this error. */
+	override send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
+		const onRequestStreamEnd = (): void => {
+			const error = { code: INTERNAL_ERROR, message: "The connection was lost before the server answered." };
+			if (isJSONRPCRequest(message)) this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
+		};
+		return super.send(message, { ...options, onRequestStreamEnd: options?.onRequestStreamEnd ?? onRequestStreamEnd });
+	}
+}

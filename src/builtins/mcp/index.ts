@@ -1,0 +1,37 @@
+// With no MCP server configured, this is all that loads.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { projectDirOf } from "../../config/trust.ts";
+import type { ExtensionAPI } from "../../extensions/api.ts";
+import type { ExtensionContext } from "../../extensions/context.ts";
+import type { McpSession } from "./session.ts";
+
+export function mcp(api: ExtensionAPI): void {
+	let loaded: Promise<McpSession> | undefined;
+	const load = (ctx: ExtensionContext): Promise<McpSession> => {
+		loaded ??= import("./session.ts").then(({ McpSession }) => new McpSession(api, ctx));
+		return loaded;
+	};
+	/** An extension that has the command /mcp does the whole job. */
+	const isReplaced = (): boolean =>
+		api.getCommands().some(({ name, source, sourceInfo }) => {
+			return name === "mcp" && source === "extension" && sourceInfo.source !== "builtin";
+		});
+
+	api.registerCommand("mcp", {
+		description: "Show the MCP servers, sign in to one, or reconnect",
+		argumentHint: "[server|login|logout|reconnect|enable|disable]",
+		getArgumentCompletions: async (prefix) =>
+			loaded ? (await import("./command.ts")).complete(await loaded, prefix) : null,
+		handler: async (args, ctx) => (await import("./command.ts")).runCommand(await load(ctx), args, ctx),
+	});
+	api.on("session_start", async (_event, ctx) => {
+		const folders = [ctx.folders.agentDir, ...(ctx.isProjectTrusted() ? [projectDirOf(ctx.cwd)] : [])];
+		const isConfigured = api.getMcpServers().length || folders.some((folder) => existsSync(join(folder, "mcp.json")));
+		if (isConfigured && !isReplaced()) await load(ctx);
+	});
+	api.on("mcp_servers_change", async (_event, ctx) => {
+		if (!isReplaced()) (await load(ctx)).sync();
+	});
+	api.on("session_shutdown", async () => (await loaded)?.close());
+}

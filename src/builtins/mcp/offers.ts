@@ -1,0 +1,40 @@
+// What each server offered last time, so that a session can declare its tools without waiting for it.
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { replaceFile } from "../../config/json-file.ts";
+import type { ServerEntry } from "./config.ts";
+import type { Offer } from "./connection.ts";
+import { digest } from "./names.ts";
+
+export class KnownOffers {
+	readonly #folder: string;
+	readonly #cwd: string;
+
+	constructor(cacheDir: string, cwd: string) {
+		this.#folder = join(cacheDir, "mcp");
+		this.#cwd = cwd;
+	}
+
+	/** Null for a server that was waited for in vain; undefined for one that is new. */
+	get(entry: ServerEntry): Offer | null | undefined {
+		try {
+			return JSON.parse(readFileSync(this.#pathOf(entry), "utf8"));
+		} catch {
+			return undefined;
+		}
+	}
+
+	set(entry: ServerEntry, offer: Offer | null): void {
+		try {
+			mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+			replaceFile(this.#pathOf(entry), JSON.stringify(offer), 0o600);
+		} catch {
+			// A cache that cannot be written costs the next session a short wait, and nothing else.
+		}
+	}
+
+	#pathOf({ name, config: { command, args, env, cwd, url, headers } }: ServerEntry): string {
+		const identity = url ? [name, url, headers] : [name, command, args, env, cwd, this.#cwd];
+		return join(this.#folder, `${digest(identity).slice(0, 32)}.json`);
+	}
+}

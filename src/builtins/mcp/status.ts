@@ -1,0 +1,44 @@
+// The servers, as /mcp and `reins mcp list` show them.
+import { visible } from "../visible.ts";
+import { exposureOf } from "./config.ts";
+import type { Server } from "./server.ts";
+
+const counted = (items: unknown[], noun: string): string => `${items.length} ${noun}${items.length === 1 ? "" : "s"}`;
+
+/** Arguments, a query and a password are left out: they may hold a key. */
+export function targetOf({ config: { url, command } }: Server): string {
+	return url ? new URL(url).origin + new URL(url).pathname : (command ?? "");
+}
+
+export function summaryOf({ name, state, offer }: Server): string {
+	const has = state === "connected" &&
+		offer && [
+			counted(offer.tools, "tool"),
+			offer.prompts.length > 0 && counted(offer.prompts, "prompt"),
+			offer.hasResources && "resources",
+		];
+	return `${name}: ${[state, ...(has || [])].filter(Boolean).join(", ")}`;
+}
+
+export function detailsOf(server: Server, { withLog = server.state === "failed" } = {}): string {
+	const { config, entry, offer, error, state, log } = server;
+	const usual = exposureOf(config);
+	const tools = (state === "connected" ? (offer?.tools ?? []) : []).map(({ name }) =>
+		exposureOf(config, name) === usual ? name : `${name} (${exposureOf(config, name)})`,
+	);
+	const lines = [
+		`${targetOf(server)}, from ${entry.source}`,
+		error,
+		tools.length > 0 && `Tools${usual === "auto" ? "" : ` (${usual})`}: ${tools.join(", ")}`,
+		...(withLog && log
+			? [
+					"The end of its log:",
+					...log
+						.split(/\r?\n/)
+						.slice(-20)
+						.map((line) => `  ${line}`),
+				]
+			: []),
+	];
+	return visible([summaryOf(server), ...lines.filter(Boolean)].join("\n  "));
+}

@@ -1,0 +1,103 @@
+// A server as a child process. The SDK's own transport would leave behind what a server or its wrapper has started.
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
+import { unlessAborted } from "../../agent/waiting.ts";
+import { MARK_VARIABLE, ProcessTrees } from "../../env/node/process-trees.ts";
+import { MAX_MESSAGE_BYTES, OVERSIZED, type Wire } from "./wire.ts";
+
+/** How long a server has to end by itself once its input is closed, and again after SIGTERM. */
+const GRACE_MS = 500;
+
+export interface Program {
+	command: string;
+	args: string[];
+	cwd: string;
+	env: Record<string, string>;
+}
+
+export class StdioTransport implements Transport {
+	onclose?: () => void;
+	onmessage?: (message: JSONRPCMessage) => void;
+	readonly #program: Program;
+	readonly #wire: Wire;
+	readonly #trees = new ProcessTrees();
+	readonly #buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES });
+	#child: ChildProcessWithoutNullStreams | undefined;
+	#hasSpoken = false;
+	#closed: Promise<void> | undefined;
+
+	constructor(program: Program, wire: Wire) {
+		this.#program = program;
+		this.#wire = wire;
+	}
+
+	async start(): Promise<void> {
+		const { command, args, cwd, env } = this.#program;
+		if (!existsSync(cwd)) throw new Error(`Its folder, ${cwd}, does not exist.`);
+		const marks = { [MARK_VARIABLE]: (process.env[MARK_VARIABLE] ?? "") + this.#trees.newMark() };
+		const child = spawn(command, args, { cwd, env: { ...process.env, ...env, ...marks }, detached: true });
+		const { pid } = child;
+		if (pid === undefined) {
+			const [{ code }] = await once(child, "error");
+			const advice = /\s/.test(command) ? '"command" is one program; its arguments go in "args".' : "Is it installed?";
+			throw new Error(`${command} could not be started (${code}). ${advice}`);
+		}
+		this.#child = child;
+		this.#trees.started(pid);
+		child.stdin.on("error", () => {});
+		child.stderr.setEncoding("utf8").on("data", this.#wire.log);
+		child.stdout.on("data", (chunk) => this.#read(chunk));
+		child.on("exit", async (code, signal) => {
+			const drained = once(child, "close");
+			this.#trees.exited(pid);
+			this.#trees.endAll();
+			await unlessAborted(drained, AbortSignal.timeout(GRACE_MS));
+			this.#wire.fail(signal ? `The server was ended by ${signal}.` : `The server ended with status ${code}.`);
+		});
+	}
+
+	async send(message: JSONRPCMessage): Promise<void> {
+		this.#child?.stdin.write(serializeMessage(message));
+	}
+
+	close(): Promise<void> {
+		this.#closed ??= Promise.resolve().then(() => this.#stop());
+		return this.#closed;
+	}
+
+	async #stop(): Promise<void> {
+		this.onclose?.();
+		const child = this.#child;
+		const runs = (): boolean => child?.exitCode === null && child.signalCode === null;
+		if (!child || !runs()) return;
+		const exited = once(child, "exit");
+		child.stdin.end();
+		// One that has never answered has nothing to finish, and may not be reading.
+		if (this.#hasSpoken) await unlessAborted(exited, AbortSignal.timeout(GRACE_MS));
+		if (runs()) process.kill(-(child.pid as number), "SIGTERM");
+		await unlessAborted(exited, AbortSignal.timeout(GRACE_MS));
+		this.#trees.endAll();
+	}
+
+	#read(chunk: Buffer): void {
+		try {
+			this.#buffer.append(chunk);
+		} catch {
+			this.#child?.stdout.destroy();
+			this.#wire.fail(OVERSIZED);
+			return;
+		}
+		for (;;) {
+			try {
+				const message = this.#buffer.readMessage();
+				if (!message) return;
+				this.#hasSpoken = true;
+				this.onmessage?.(message);
+			} catch {
+				this.#wire.log("A line of its output was not a message of MCP.\n");
+			}
+		}
+	}
+}

@@ -1,0 +1,284 @@
+// `reins mcp`. It loads no extensions, so it sees only the servers of the files.
+import { existsSync } from "node:fs";
+import {
+	checkServer,
+	configFileIn,
+	exposureOf,
+	isEnabled,
+	namespaceOf,
+	type Problem,
+	readServers,
+	type ServerEntry,
+} from "../../builtins/mcp/config.ts";
+import { KnownOffers } from "../../builtins/mcp/offers.ts";
+import { Server } from "../../builtins/mcp/server.ts";
+import { detailsOf, summaryOf, targetOf } from "../../builtins/mcp/status.ts";
+import { ConfigError } from "../../config/errors.ts";
+import { isOffline } from "../../config/folders.ts";
+import {
+	isJsonObject,
+	type JsonChange,
+	type JsonObject,
+	readJsonFile,
+	updateJsonFile,
+} from "../../config/json-file.ts";
+import { ModelRuntime } from "../../config/models/model-runtime.ts";
+import { didYouMean } from "../../config/suggest.ts";
+import { projectDirOf } from "../../config/trust.ts";
+import { tell } from "../../frontends/output.ts";
+import type { Launcher } from "../launcher.ts";
+import { parseOptions } from "./parse-options.ts";
+import { terminalLogin } from "./terminal-login.ts";
+
+const HELP = `Usage: reins mcp <command> [options]
+
+  add <server> -- <command> [args…]  Add or replace a server that is a program
+    --env KEY=VALUE                  Repeatable. A value may be $NAME or !command
+    --cwd <folder>
+  add <server> --url <url>           Add or replace a server that is reached over HTTP
+    --header KEY=VALUE               Repeatable
+    --bearer-token-env-var <NAME>    Send that variable as the token
+    --oauth-client-id <id>           Also --oauth-client-secret, --oauth-client-name,
+                                     --oauth-callback-port and --oauth-client-registration
+    --description <text>             For both kinds: what the model is told that it is for
+    --exposure <mode>                For both kinds: auto, direct, deferred or hidden
+  remove <server>                    Its sign-in is kept
+  list [--json]                      Connect to each server. Exit with 1 if one fails
+  login <server>                     Sign in with OAuth
+    --no-browser                     Only print the address
+    --timeout <seconds>              Default: 300
+  logout <server>
+
+-l, --local: the project's mcp.json, in place of your own.
+`;
+
+const flag = { type: "boolean" } as const;
+const text = { type: "string" } as const;
+const OPTIONS = {
+	help: { ...flag, short: "h" },
+	local: { ...flag, short: "l" },
+	json: flag,
+	"no-browser": flag,
+	timeout: text,
+	env: { ...text, multiple: true },
+	cwd: text,
+	url: text,
+	header: { ...text, multiple: true },
+	"bearer-token-env-var": text,
+	"oauth-client-id": text,
+	"oauth-client-secret": text,
+	"oauth-client-name": text,
+	"oauth-callback-port": text,
+	"oauth-client-registration": text,
+	description: text,
+	exposure: text,
+} as const;
+
+type Flags = ReturnType<typeof parseOptions<typeof OPTIONS>>["values"];
+type Command = (launcher: Launcher, flags: Flags, name: string, rest: string[]) => Promise<number>;
+
+const print = (line: string): unknown => process.stdout.write(`${line}\n`);
+const fileFor = ({ cwd, folders }: Launcher, { local }: Flags): string =>
+	configFileIn(local ? projectDirOf(cwd) : folders.agentDir);
+const namesIn = ({ mcpServers }: JsonObject): string[] => Object.keys(isJsonObject(mcpServers) ? mcpServers : {});
+
+function pairsIn(given: string[], option: string, separator: RegExp): Record<string, string> | undefined {
+	const pairs = given.map((pair) => {
+		const [, key, value = ""] = new RegExp(`^([\\w.-]+)${separator.source}(.*)$`, "s").exec(pair) ?? [];
+		if (!key) throw new ConfigError(`${option} takes KEY=VALUE.`);
+		return [key, value];
+	});
+	return pairs.length ? Object.fromEntries(pairs) : undefined;
+}
+
+function entryFrom(flags: Flags, [command, ...args]: string[]): JsonObject {
+	const { url, cwd, description, exposure, timeout, env = [], header = [] } = flags;
+	const [variable, port] = [flags["bearer-token-env-var"], flags["oauth-callback-port"]];
+	if (!command === !url)
+		throw new ConfigError("Give either --url <url>, or -- and the server's command. See `reins mcp --help`.");
+	if (/^https?:\/\//.test(command ?? "")) throw new ConfigError("Give an address as --url <url>.");
+	const misplaced = Object.keys(flags).find((name) => (url ? /^(env|cwd)$/ : /^(header|bearer|oauth)/).test(name));
+	if (misplaced) throw new ConfigError(`--${misplaced} is for a server with ${url ? "a command" : "--url"}.`);
+	if (variable !== undefined && !/^\w+$/.test(variable))
+		throw new ConfigError("--bearer-token-env-var takes the name of a variable, without $.");
+	const oauth = {
+		clientId: flags["oauth-client-id"],
+		clientSecret: flags["oauth-client-secret"],
+		clientName: flags["oauth-client-name"],
+		clientRegistration: flags["oauth-client-registration"],
+		callbackPort: port && Number(port),
+	};
+	return {
+		command,
+		args: args.length ? args : undefined,
+		env: pairsIn(env, "--env", /=/),
+		cwd,
+		url,
+		headers: pairsIn(
+			[...header, ...(variable ? [`Authorization=Bearer \${${variable}}`] : [])],
+			"--header",
+			/(?:=|: *)/,
+		),
+		oauth: Object.values(oauth).some(Boolean) ? oauth : undefined,
+		timeout: timeout && Number(timeout),
+		description,
+		exposure,
+	};
+}
+
+function configured(launcher: Launcher): { servers: ServerEntry[]; problems: Problem[] } {
+	const [projectDir, isTrusted] = [projectDirOf(launcher.cwd), launcher.isKnownToBeTrusted()];
+	if (!isTrusted && projectDir !== launcher.folders.agentDir && existsSync(configFileIn(projectDir)))
+		tell(
+			`Warning: this folder is not trusted, so ${configFileIn(projectDir)} is not read. Pass --approve, or use /trust.`,
+		);
+	const read = readServers({ agentDir: launcher.folders.agentDir, projectDir: isTrusted ? projectDir : undefined });
+	for (const { message, isError } of read.problems) tell(`${isError ? "Error" : "Warning"}: ${message}`);
+	return read;
+}
+
+function serverFor(entry: ServerEntry, { cwd, folders, arguments: { flags } }: Launcher): Server {
+	return new Server(entry, {
+		cwd,
+		agentDir: folders.agentDir,
+		isOffline: flags.offline ?? isOffline(),
+		providerKey: async (provider) =>
+			(await (await ModelRuntime.create({ folders, offline: flags.offline })).checkAuth(provider)).secret,
+		onChange: ({ state, offer }) =>
+			state === "connected" && new KnownOffers(folders.cacheDir, cwd).set(entry, offer ?? null),
+	});
+}
+
+async function withServer(
+	launcher: Launcher,
+	{ local }: Flags,
+	name: string,
+	use: (server: Server) => Promise<number>,
+): Promise<number> {
+	const servers = configured(launcher).servers.filter(({ scope }) => !local || scope === "project");
+	const entry = servers.find((each) => namespaceOf(each.name) === namespaceOf(name));
+	if (!entry)
+		throw new ConfigError(
+			`There is no MCP server named "${name}".${didYouMean(
+				name,
+				servers.map((each) => each.name),
+			)}`,
+		);
+	const server = serverFor(entry, launcher);
+	return use(server).finally(() => server.close());
+}
+
+const COMMANDS: Record<string, Command> = {
+	async add(launcher, flags, name, rest) {
+		const [entry, path] = [entryFrom(flags, rest), fileFor(launcher, flags)];
+		const [problem] = checkServer(name, entry, flags.local ? "project" : "user").problems;
+		if (problem) throw new ConfigError(`The server was not added. ${problem.message}`);
+		let replaced: string[] = [];
+		await updateJsonFile(path, (file) => {
+			if (!isJsonObject(file.mcpServers ?? {})) throw new ConfigError(`${path}: "mcpServers" must be an object.`);
+			replaced = namesIn(file).filter((other) => namespaceOf(other) === namespaceOf(name));
+			const twins = replaced
+				.filter((other) => other !== name)
+				.map((other): JsonChange => [["mcpServers", other], undefined]);
+			return [...twins, [["mcpServers", name], entry]];
+		});
+		const trust = flags.local && !launcher.isKnownToBeTrusted() ? " That file is read once you trust this folder." : "";
+		print(`${replaced.length ? "Replaced" : "Added"} ${name} in ${path}.${trust} Check it with: reins mcp list`);
+		return 0;
+	},
+	async remove(launcher, flags, name) {
+		const path = fileFor(launcher, flags);
+		const names = namesIn(readJsonFile(path).value);
+		if (!names.includes(name))
+			throw new ConfigError(
+				`${path} has no server named "${name}".${didYouMean(name, names) || (flags.local ? "" : " For one of the project's, add --local.")}`,
+			);
+		await updateJsonFile(path, () => [[["mcpServers", name], undefined]]);
+		print(`Removed ${name} from ${path}.`);
+		return 0;
+	},
+	async list(launcher, { json }) {
+		const { servers: entries, problems } = configured(launcher);
+		const servers = entries.map((entry) => serverFor(entry, launcher));
+		await Promise.all(servers.map((server) => server.connect()));
+		const records = servers.map((server) => {
+			const { name, state, error, entry, config, offer } = server;
+			const tools = (offer?.tools ?? []).map(({ name }) => ({ name, exposure: exposureOf(config, name) }));
+			return {
+				name,
+				state,
+				error,
+				target: targetOf(server),
+				source: entry.source,
+				tools,
+				prompts: offer?.prompts.map(({ name }) => name) ?? [],
+			};
+		});
+		if (json)
+			print(
+				JSON.stringify(
+					{ servers: records, errors: problems.filter(({ isError }) => isError).map(({ message }) => message) },
+					null,
+					2,
+				),
+			);
+		else
+			print(
+				servers.map((server) => detailsOf(server)).join("\n") || "There are no MCP servers. See `reins mcp --help`.",
+			);
+		const hasFailed = servers.some(({ state, config }) => isEnabled(config) && state !== "connected");
+		await Promise.all(servers.map((server) => server.close()));
+		return hasFailed || problems.some(({ isError }) => isError) ? 1 : 0;
+	},
+	login: (launcher, flags, name) =>
+		withServer(launcher, flags, name, async (server) => {
+			const seconds = Number(flags.timeout ?? 300);
+			if (!(seconds > 0 && seconds <= 600)) throw new ConfigError("--timeout takes a number of seconds, up to 600.");
+			const signal = AbortSignal.timeout(Math.ceil(seconds * 1000));
+			const user = terminalLogin(flags["no-browser"] ? "no_browser" : "browser");
+			const notify: typeof user.notify = (event) =>
+				user.notify(
+					event.type === "auth_url" ? { ...event, instructions: `Open this address to sign in to ${name}:` } : event,
+				);
+			await server
+				.login({ ...user, notify, signal })
+				.catch((error) =>
+					Promise.reject(signal.aborted ? new Error(`No sign-in to ${name} within ${seconds} s.`) : error),
+				)
+				.finally(user.close);
+			print(`Signed in. ${server.error ? server.problem : summaryOf(server)}`);
+			return server.error ? 1 : 0;
+		}),
+	logout: (launcher, flags, name) =>
+		withServer(launcher, flags, name, async (server) => {
+			print((await server.logout()) ? `Signed out of ${name}.` : `There was no sign-in to ${name}.`);
+			return 0;
+		}),
+};
+
+/** In `add <server> npx -y …`, what follows the command is the command's, also with no `--` before it. */
+function withSeparator(args: string[]): string[] {
+	let words = 0;
+	const start = args.findIndex((word, index) => {
+		const option = (OPTIONS as Record<string, { type: string }>)[args[index - 1]?.replace(/^--/, "") ?? ""];
+		const isValue = args[index - 1]?.startsWith("--") && option?.type === "string";
+		return word === "--" || (!word.startsWith("-") && !isValue && ++words === 3);
+	});
+	return start < 0 || args[start] === "--" ? args : args.toSpliced(start, 0, "--");
+}
+
+export async function runMcp(args: string[], launcher: Launcher): Promise<number> {
+	const { values: flags, positionals } = parseOptions("mcp", withSeparator(args), OPTIONS);
+	const [word, name, ...rest] = positionals;
+	if (flags.help || word === undefined) {
+		process.stdout.write(HELP);
+		return flags.help ? 0 : 2;
+	}
+	const command = Object.hasOwn(COMMANDS, word) ? COMMANDS[word] : undefined;
+	const see = "See `reins mcp --help`.";
+	if (!command) throw new ConfigError(`Unknown command: mcp ${word}.${didYouMean(word, Object.keys(COMMANDS))} ${see}`);
+	if (word !== "list" && !name) throw new ConfigError(`Name the server: reins mcp ${word} <server>. ${see}`);
+	const extra = word === "list" ? name : word === "add" ? undefined : rest[0];
+	if (extra !== undefined) throw new ConfigError(`reins mcp ${word} has no use for "${extra}". ${see}`);
+	return command(launcher, flags, name ?? "", rest);
+}
