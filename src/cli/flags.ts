@@ -14,7 +14,11 @@ export interface Flag {
 export const FLAG_GROUPS = {
 	Mode: {
 		print: { short: "p", help: "Run the messages, print the answer and end" },
-		mode: { value: "mode", choices: ["text", "json", "rpc"], help: "text, json (a line for each event) or rpc" },
+		mode: {
+			value: "mode",
+			choices: ["text", "json", "rpc", "acp"],
+			help: "text, json (a line for each event), rpc, or acp (for an editor)",
+		},
 		export: { value: "file", help: "Save a session file as a page: --export in.jsonl [out.html]" },
 	},
 	Model: {

@@ -61,16 +61,16 @@ export class Launcher {
 	}
 
 	/** Without asking the user or an extension. */
-	isKnownToBeTrusted(settings = SettingsManager.create(this.folders.agentDir)): boolean {
-		const saved = (): boolean | undefined => readTrust(this.folders.agentDir, this.cwd);
+	isKnownToBeTrusted(cwd = this.cwd, settings = SettingsManager.create(this.folders.agentDir)): boolean {
+		const saved = (): boolean | undefined => readTrust(this.folders.agentDir, cwd);
 		return this.#givenTrust() ?? saved() ?? settings.get().defaultProjectTrust === "always";
 	}
 
 	/** Where this folder's sessions are. A project's `sessionDir` counts only if the project is known to be trusted. */
-	sessionPlace(): SessionPlace {
-		const { cwd, folders } = this;
+	sessionPlace(cwd = this.cwd): SessionPlace {
+		const { folders } = this;
 		const settings = SettingsManager.create(folders.agentDir);
-		if (this.isKnownToBeTrusted(settings)) settings.useProject(projectDirOf(cwd));
+		if (this.isKnownToBeTrusted(cwd, settings)) settings.useProject(projectDirOf(cwd));
 		const named = this.arguments.flags["session-dir"] || process.env.REINS_SESSION_DIR || settings.get().sessionDir;
 		return { cwd, folders, sessionDir: named ? resolveUserPath(named, cwd) : sessionDirOf(cwd, folders) };
 	}

@@ -27,7 +27,7 @@ async function runSession(launcher: Launcher, ending: Ending): Promise<number> {
 			new NodeExecutionEnv({ cwd: launcher.cwd }),
 			launcher.services?.settingsManager.get().limits?.inputMiB,
 		);
-	const mode = flags.mode === "json" || flags.mode === "rpc" ? flags.mode : "print";
+	const mode = flags.mode === undefined || flags.mode === "text" ? "print" : flags.mode;
 	if (mode === "print" && !flags.print && process.stdin.isTTY && process.stdout.isTTY) {
 		return (await import("./interactive.ts")).runInteractive(launcher, ending, prompts);
 	}
@@ -36,6 +36,7 @@ async function runSession(launcher: Launcher, ending: Ending): Promise<number> {
 
 	const output = new Output();
 	ending.output = output;
+	if (mode === "acp") return (await import("./acp.ts")).serveEditor(launcher, output);
 	const runtime = await launcher.start();
 	if (flags.verbose) tell((await import("./commands/doctor.ts")).describeResources(runtime.services).join("\n"));
 	if (mode === "rpc") {

@@ -1,0 +1,34 @@
+// Wires the command line to an editor.
+import { ConfigError } from "../config/errors.ts";
+import { runAcp } from "../frontends/acp/server.ts";
+import type { Output } from "../frontends/output.ts";
+import { listAllSessions, SessionManager } from "../session/session-files.ts";
+import type { Launcher } from "./launcher.ts";
+
+export function serveEditor(launcher: Launcher, output: Output): Promise<number> {
+	const { flags, files, messages, others } = launcher.arguments;
+	const chosen = (["continue", "session", "fork", "session-id", "name"] as const).find(
+		(name) => flags[name] !== undefined,
+	);
+	// A word may yet turn out to be the value of an extension's flag.
+	if (chosen || files.length || messages.length > others.size)
+		throw new ConfigError(
+			`--mode acp takes no ${chosen ? `--${chosen}` : "message or @file"}: the editor chooses the sessions and sends the prompts.`,
+		);
+	return runAcp(
+		{
+			open: ({ cwd, file, extension }) =>
+				launcher.open({
+					cwd,
+					words: file ? ["--session", file] : [],
+					extensionFactories: [{ name: "editor", factory: extension }],
+				}),
+			async list(cwd) {
+				if (flags["no-session"]) return [];
+				const { sessionDir } = launcher.sessionPlace(cwd);
+				return cwd ? SessionManager.list(cwd, sessionDir) : listAllSessions(launcher.folders, sessionDir);
+			},
+		},
+		output,
+	);
+}

@@ -1,0 +1,183 @@
+// `--mode acp`: an editor drives any number of sessions over standard input and output.
+import { isAbsolute } from "node:path";
+import { Readable } from "node:stream";
+import {
+	type AgentContext,
+	agent,
+	type ClientCapabilities,
+	type InitializeResponse,
+	type McpServer,
+	ndJsonStream,
+	PROTOCOL_VERSION,
+	RequestError,
+	type SessionConfigOption,
+} from "@agentclientprotocol/sdk";
+import { messageOf } from "../../ai/failure.ts";
+import { ConfigError } from "../../config/errors.ts";
+import { NO_MODEL_HELP } from "../../config/models/model-runtime.ts";
+import { VERSION } from "../../config/version.ts";
+import type { ExtensionFactory } from "../../extensions/api.ts";
+import type { SessionInfo } from "../../log/storage.ts";
+import { isFolder } from "../../session/resources/locations.ts";
+import type { AgentSessionRuntime } from "../../session/runtime.ts";
+import { runCommand } from "../commands.ts";
+import type { Output } from "../output.ts";
+import { MAX_LINE_BYTES } from "../rpc/lines.ts";
+import { AUTH_REQUIRED, INTERNAL_ERROR, INVALID_PARAMS, NOT_FOUND } from "./errors.ts";
+import { registering } from "./input.ts";
+import { optionsOf, setOption } from "./options.ts";
+import { EditorSession } from "./session.ts";
+
+const PAGE_SIZE = 100;
+
+export interface SessionSource {
+	/** A new session, or the one in `file`. */
+	open(request: { cwd: string; file?: string; extension: ExtensionFactory }): Promise<AgentSessionRuntime>;
+	/** Of one folder, or of all. Last written first. */
+	list(cwd?: string): Promise<SessionInfo[]>;
+}
+
+type Opening = { cwd: string; mcpServers?: McpServer[] | null; sessionId?: string };
+
+const ABOUT: InitializeResponse = {
+	protocolVersion: PROTOCOL_VERSION,
+	agentInfo: { name: "reins", title: "Reins", version: VERSION },
+	agentCapabilities: {
+		loadSession: true,
+		promptCapabilities: { image: true, embeddedContext: true },
+		mcpCapabilities: { http: true },
+		sessionCapabilities: { list: {}, resume: {}, close: {} },
+	},
+	authMethods: [
+		{ id: "login", name: "I have signed in", description: "First run this in a terminal: reins auth login <provider>" },
+	],
+};
+
+/** The SDK would answer any other error with the bare words "Internal error". */
+function explained<TContext, TResult>(handler: (context: TContext) => Promise<TResult>): typeof handler {
+	return async (context) => {
+		try {
+			return await handler(context);
+		} catch (error) {
+			if (error instanceof RequestError) throw error;
+			throw new RequestError(error instanceof ConfigError ? INVALID_PARAMS : INTERNAL_ERROR, messageOf(error));
+		}
+	};
+}
+
+/** Resolves with the exit status when the editor has gone. */
+export async function runAcp(source: SessionSource, output: Output): Promise<number> {
+	const sessions = new Map<string, EditorSession>();
+	let capabilities: ClientCapabilities = {};
+
+	function sessionOf({ sessionId }: { sessionId: string }): EditorSession {
+		const session = sessions.get(sessionId);
+		if (!session) throw new RequestError(NOT_FOUND, `The session ${sessionId} is not open. Load it first.`);
+		return session;
+	}
+
+	async function close(id: string): Promise<void> {
+		const session = sessions.get(id);
+		sessions.delete(id);
+		await session?.close();
+	}
+
+	async function open({ cwd, mcpServers, sessionId }: Opening, client: AgentContext): Promise<EditorSession> {
+		if (!isAbsolute(cwd) || !isFolder(cwd))
+			throw new ConfigError(`"cwd" must be the full path of a folder, not ${cwd}.`);
+		const file =
+			sessionId === undefined ? undefined : (await source.list(cwd)).find(({ id }) => id === sessionId)?.path;
+		if (sessionId !== undefined && !file) throw new RequestError(NOT_FOUND, `${cwd} has no session ${sessionId}.`);
+		if (sessionId) await close(sessionId);
+		const runtime = await source.open({ cwd, file, extension: registering(mcpServers ?? []) });
+		if (!runtime.session.model) {
+			await runtime.dispose();
+			throw new RequestError(AUTH_REQUIRED, NO_MODEL_HELP);
+		}
+		const session = new EditorSession(runtime, client, capabilities);
+		sessions.set(session.id, session);
+		return session;
+	}
+
+	/** An editor drops what is said of a session before it has this answer, so the extensions start after it. */
+	async function begin(session: EditorSession): Promise<{ configOptions: SessionConfigOption[] }> {
+		await runCommand(session.runtime, { type: "get_available_models" });
+		session.startSoon();
+		return { configOptions: optionsOf(session.runtime) };
+	}
+
+	const decoder = new TextDecoder();
+	const stream = ndJsonStream(
+		new WritableStream({ write: (bytes) => output.write(decoder.decode(bytes, { stream: true })) }),
+		Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>,
+		{ maxMessageBytes: MAX_LINE_BYTES },
+	);
+	const connection = agent({ name: "reins" })
+		.onRequest("initialize", ({ params }) => {
+			capabilities = params.clientCapabilities ?? {};
+			return ABOUT;
+		})
+		// Each session reads the credentials anew, so there is nothing to do here.
+		.onRequest("authenticate", () => ({}))
+		.onRequest(
+			"session/new",
+			explained(async ({ params, client }) => {
+				const session = await open(params, client);
+				return { sessionId: session.id, ...(await begin(session)) };
+			}),
+		)
+		.onRequest(
+			"session/load",
+			explained(async ({ params, client }) => {
+				const session = await open(params, client);
+				await session.view.replay(session.runtime.session);
+				return begin(session);
+			}),
+		)
+		.onRequest(
+			"session/resume",
+			explained(async ({ params, client }) => begin(await open(params, client))),
+		)
+		.onRequest(
+			"session/list",
+			explained(async ({ params: { cwd, cursor } }) => {
+				const [all, start] = [await source.list(cwd ?? undefined), Number(cursor ?? 0)];
+				if (!Number.isInteger(start) || start < 0) throw new ConfigError("That cursor is not one that Reins gave.");
+				return {
+					sessions: all.slice(start, start + PAGE_SIZE).map(({ id, cwd, name, firstMessage, modified }) => ({
+						sessionId: id,
+						cwd,
+						title: name ?? firstMessage.replace(/\s+/g, " ").slice(0, 100).toWellFormed(),
+						updatedAt: modified.toISOString(),
+					})),
+					nextCursor: start + PAGE_SIZE < all.length ? String(start + PAGE_SIZE) : undefined,
+				};
+			}),
+		)
+		.onRequest(
+			"session/close",
+			explained(({ params }) => close(sessionOf(params).id)),
+		)
+		.onRequest(
+			"session/set_config_option",
+			explained(async ({ params }) => {
+				const { runtime } = sessionOf(params);
+				await setOption(runtime, params.configId, String(params.value));
+				return { configOptions: optionsOf(runtime) };
+			}),
+		)
+		.onRequest(
+			"session/prompt",
+			explained(async ({ params, signal }) => ({
+				stopReason: await sessionOf(params).prompt(params.prompt, signal),
+			})),
+		)
+		.onNotification("session/cancel", ({ params }) => sessions.get(params.sessionId)?.cancel())
+		.connect(stream);
+
+	output.closed.addEventListener("abort", () => connection.close());
+	await connection.closed;
+	if (connection.signal.reason?.name === "MessageTooLargeError")
+		throw new ConfigError("The editor sent a message over the limit of 64 MiB.");
+	return 0;
+}
