@@ -10,7 +10,7 @@ const FAILING = 'seq 20; echo "AssertionError: expected 15, got 5"; seq 21 40; e
 const ANSWER =
 	"## Done\n\nThe total now **counts** 漢字 and 😀.\n\n| Case | Sum |\n|---|--:|\n| three | 15 |\n\n```js\ntotal([]);\n```";
 const TASK = [
-	{ thinking: "Run it first.", calls: [{ name: "bash", args: { command: FAILING } }] },
+	{ thinking: "Run it first.", calls: [{ name: "bash", args: { command: "sh test.sh" } }] },
 	{ calls: [{ name: "read", args: { path: "cart.js" } }] },
 	{ calls: [{ name: "edit", args: { path: "cart.js", edits: [{ oldText: "price", newText: "price * count" }] } }] },
 	{ calls: [{ name: "write", args: { path: "NOTES.md", content: "# Notes\n" } }] },
@@ -23,7 +23,11 @@ function script(request, index) {
 }
 
 test.each([40, 80, 200])("every command at %i columns", async (columns) => {
-	const files = { "cart.js": "const sum = price;\n", "../bin/gh": "#!/bin/sh\necho https://gist.example/1\n" };
+	const files = {
+		"cart.js": "const sum = price;\n",
+		"test.sh": FAILING,
+		"../bin/gh": "#!/bin/sh\necho https://gist.example/1\n",
+	};
 	const project = await setUpTerminal(script, { files, settings: { compaction: { keepRecentTokens: 1 } } });
 	const { providers } = project.config("models.json");
 	const [first] = providers.local.models;
@@ -44,7 +48,7 @@ test.each([40, 80, 200])("every command at %i columns", async (columns) => {
 		const shown = lines.slice(lines.findLastIndex((line) => line.includes(from))).join("\n");
 		// Durations and estimates depend on the machine and on the system prompt.
 		screens.push(
-			`===== ${name}\n${shown.replace(/Reins [\d.]+|(?<=from )[\d.]+k?/g, (found) => found.replace(/[\d.]+k?/, "N")).replace(/( ·| ) \d+s$/gm, "")}`,
+			`===== ${name}\n${shown.replace(/Reins [\d.]+|(?<=from )[\d.]+k?|\d(?=% of)/g, (found) => found.replace(/[\d.]+k?/, "N")).replace(/( ·| ) \d+s$/gm, "")}`,
 		);
 	}
 	async function command(line, text) {
@@ -66,7 +70,7 @@ test.each([40, 80, 200])("every command at %i columns", async (columns) => {
 	await terminal.see("The model is local/thinker, also for new sessions.");
 	await dialog("/thinking", "Choose a thinking level", "esc cancel");
 	terminal.press(down, enter);
-	await terminal.see("thinker · thinking high");
+	await terminal.see("The thinking level is high.");
 	await command("/scoped-models", "none marked");
 	terminal.press(down, enter, up, enter);
 	await keep("/scoped-models", "2 marked", "Mark the models");

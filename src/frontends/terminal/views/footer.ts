@@ -111,7 +111,7 @@ export class Footer implements Component, FooterData {
 		);
 		const level =
 			session.supportsThinking() &&
-			theme.getThinkingBorderColor(session.thinkingLevel)(`thinking ${session.thinkingLevel}`);
+			theme.getThinkingBorderColor(session.thinkingLevel)((width < 60 ? "" : "thinking ") + session.thinkingLevel);
 		const which = model ? dotted(muted(plainLine(model.id)), level) : theme.fg("warning", "no model: /login");
 		const statuses = [...this.statuses]
 			.sort(([a], [b]) => (a < b ? -1 : 1))

@@ -5,7 +5,7 @@ import { Image } from "../../../tui/components/image.ts";
 import { frame, innerWidth } from "../../../tui/components/text.ts";
 import { Markdown } from "../../../tui/markdown/markdown.ts";
 import { wrapTextWithAnsi } from "../../../tui/wrap.ts";
-import { counted, dotted, shortPath } from "../format.ts";
+import { counted, dotted, dottedRows, shortPath } from "../format.ts";
 import { splitAttachments } from "../input/mentions.ts";
 import { keyHint } from "../keybindings.ts";
 import { getMarkdownTheme } from "../theme/component-themes.ts";
@@ -60,8 +60,7 @@ export function labelledView(
 	return new View((width) =>
 		padded(width, (inner) => {
 			const title = theme.fg("customMessageLabel", plainLine(label));
-			if (folds && !look.expanded)
-				return wrapTextWithAnsi(dotted(title, keyHint("app.tools.expand", "unfolds")), inner);
+			if (folds && !look.expanded) return dottedRows([title, keyHint("app.tools.expand", "unfolds")], inner);
 			const text = transform?.(textOf(content), false, inner) ?? textOf(content);
 			const markdown = new Markdown(
 				text,
