@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the programs that the system tests and the benchmark need: from Debian, from conda-forge
-# (with micromamba) and, for Pi and Pyright, from npm. What is there already is left alone.
+# (with micromamba) and, for programs in JavaScript, from npm. What is there already is left alone.
 set -euo pipefail
 dir=${REINS_TEST_PROGRAMS:-$HOME/.cache/reins-test-programs}
 sudo=$([ "$(id -u)" = 0 ] || echo sudo)
@@ -31,4 +31,11 @@ fi
 if [ ! -e "$dir/pyright/node_modules/.bin/pyright-langserver" ]; then
 	mkdir -p "$dir/pyright"
 	npm install --prefix "$dir/pyright" --ignore-scripts --loglevel error pyright@1.1.414
+fi
+
+# The other ends of MCP and ACP. Some need a newer Node, so they are kept out of package.json.
+if [ ! -e "$dir/protocols/node_modules/@modelcontextprotocol/server" ]; then
+	mkdir -p "$dir/protocols"
+	PATH="$dir/node24/bin:$PATH" npm install --prefix "$dir/protocols" --ignore-scripts --loglevel error acpx@0.19.1 \
+		@modelcontextprotocol/{server@2.6.0,server-everything@2026.8.31,conformance@0.1.16}
 fi

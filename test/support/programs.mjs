@@ -11,6 +11,7 @@ export function requireProgram(name) {
 		join(PROGRAMS_DIR, "llama", "bin"),
 		join(PROGRAMS_DIR, "pi", "node_modules", ".bin"),
 		join(PROGRAMS_DIR, "pyright", "node_modules", ".bin"),
+		join(PROGRAMS_DIR, "protocols", "node_modules", ".bin"),
 		...process.env.PATH.split(delimiter),
 		"/usr/sbin",
 	];
@@ -19,10 +20,12 @@ export function requireProgram(name) {
 	return path;
 }
 
-/** Pi needs a newer Node than Reins does. */
-export function piCommand() {
+/** For a program that needs a newer Node than Reins does. */
+export function onNode24(name) {
 	const node = join(PROGRAMS_DIR, "node24", "bin", "node");
 	if (!existsSync(node))
 		throw new Error("This test needs Node 24. Run scripts/install-test-programs.sh to install it.");
-	return [node, requireProgram("pi")];
+	return [node, requireProgram(name)];
 }
+
+export const piCommand = () => onNode24("pi");
