@@ -292,6 +292,13 @@ describe("configuration", () => {
 		expect(stdout + stderr + user.notices() + it.read(it.sessionFiles()[0])).not.toContain("sesame");
 	});
 
+	test("offline, only an address that is plainly this machine's is connected to", async () => {
+		const server = await http();
+		const it = await setUpMcp({ a: { url: server.url.replace("127.0.0.1", "[::ffff:127.0.0.1]") } });
+		await it.run(["-p", use("mcp_search", { query: "x" })]);
+		expect([resultsIn(it), server.requests]).toEqual([[expect.stringContaining("Reins is offline.")], []]);
+	});
+
 	test("/mcp switches a server off and on in its file, comments kept", async () => {
 		const it = await setUpMcp();
 		it.write(

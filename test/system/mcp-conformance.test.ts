@@ -15,12 +15,10 @@ const SCENARIOS = [
 	"initialize",
 	"tools_call",
 	"elicitation-sep1034-client-defaults",
-	"sse-retry",
 	...AUTH.split(/\s+/).map((name) => `auth/${name}`),
 ];
 
-// sse-retry measures a delay to within 200 ms, which a loaded machine can miss.
-test.for(SCENARIOS)("conformance: %s", { retry: 2 }, async (scenario) => {
+async function passes(scenario) {
 	const home = mkdtempSync(join(tmpdir(), "conformance-"));
 	onTestFinished(() => rmSync(home, { recursive: true }));
 	const [node, suite] = onNode24("conformance");
@@ -33,4 +31,8 @@ test.for(SCENARIOS)("conformance: %s", { retry: 2 }, async (scenario) => {
 	);
 	expect(report).toMatch(/Passed: ([1-9]\d*)\/\1, 0 failed, 0 warnings/);
 	expect(failure).toBeNull();
-});
+}
+
+test.for(SCENARIOS)("conformance: %s", passes);
+// The suite measures a delay to within 200 ms, which a loaded machine can miss.
+test("conformance: sse-retry", { retry: 3 }, () => passes("sse-retry"));

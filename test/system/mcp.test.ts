@@ -73,21 +73,8 @@ describe.for(["stdio", "http"])("server-everything over %s", (transport) => {
 	});
 
 	test("resources, prompts and forms", async () => {
-		const { it, user } = await start([
-			true,
-			"",
-			"Ada",
-			/Yes/,
-			"",
-			"not a mail",
-			"ada@example.com",
-			...Array(5).fill(""),
-			/no answer/,
-			"",
-			/no answer/,
-			"",
-			/no answer/,
-		]);
+		const typed = ["", "Ada", /Yes/, "", "not a mail", "ada@example.com"];
+		const { it, user } = await start([true, ...typed, "", "", "", "", /no answer/, "", /no answer/, "", /no answer/]);
 		expect(await user.use("list_mcp_resources")).toMatch(
 			/demo:\/\/resource\/static\/document\/features.md[\s\S]*text\/\{resourceId\}/,
 		);

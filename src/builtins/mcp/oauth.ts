@@ -4,7 +4,9 @@ import { join } from "node:path";
 import {
 	auth,
 	computeScopeUnion,
+	discoverOAuthServerInfo,
 	type FetchLike,
+	IssuerMismatchError,
 	type OAuthClientInformationMixed,
 	type OAuthClientProvider,
 	type OAuthDiscoveryState,
@@ -50,6 +52,13 @@ const dated = (tokens: OAuthTokens): Pick<Saved, "tokens" | "expires"> => ({
 	tokens,
 	expires: tokens.expires_in ? Date.now() + tokens.expires_in * 1000 : undefined,
 });
+
+/** A server of the protocol 2025-03-26 describes its issuer at its root, though that may be a path below it. */
+async function ownIssuerOf(serverUrl: string): Promise<OAuthDiscoveryState | undefined> {
+	const found = await discoverOAuthServerInfo(serverUrl, { fetchFn, skipIssuerMetadataValidation: true });
+	const issuer = found.authorizationServerMetadata?.issuer ?? "";
+	return !found.resourceMetadata && issuer.startsWith(`${new URL(serverUrl).origin}/`) ? found : undefined;
+}
 
 export class SignIn implements Credentials {
 	readonly advice: string;
@@ -157,7 +166,11 @@ export class SignIn implements Credentials {
 		};
 		const urlFor = async (listening: string): Promise<string> => {
 			redirect = listening;
-			await auth(provider, options);
+			await auth(provider, options).catch(async (error) => {
+				draft.discovery = error instanceof IssuerMismatchError ? await ownIssuerOf(serverUrl) : undefined;
+				if (!draft.discovery) throw error;
+				return auth(provider, options);
+			});
 			if (!/^https?:/.test(page)) throw new ConfigError("The server's sign-in page is not a web address.");
 			return page;
 		};
