@@ -1,6 +1,7 @@
 // Wires the command line to the terminal.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { ConfigError } from "../config/errors.ts";
 import { SettingsManager } from "../config/settings.ts";
 import { projectDirOf } from "../config/trust.ts";
 import type { Prompt } from "../frontends/print.ts";
@@ -16,6 +17,7 @@ export async function runInteractive(
 	ending: Ending,
 	prompts: () => Promise<Prompt[]>,
 ): Promise<number> {
+	if (process.env.TERM === "dumb") throw new ConfigError('This terminal cannot move its cursor (TERM=dumb). Use reins -p "a task".');
 	const { cwd, folders } = launcher;
 	const { flags } = launcher.arguments;
 	const settingsManager = SettingsManager.create(folders.agentDir);

@@ -26,8 +26,12 @@ const squeezed = (text) => text.replace(/\s+/g, "");
 /**
  * After the command, the shell prints its status and whether the terminal is as it was before.
  * @param background what the terminal answers when it is asked for its colour
+ * @param kitty      whether it claims to have the Kitty keyboard protocol
  */
-export function startTerminal(argv, { cwd, env, columns = 80, rows = 24, background = "1616/1818/1d1d" }) {
+export function startTerminal(
+	argv,
+	{ cwd, env, columns = 80, rows = 24, background = "1616/1818/1d1d", kitty = false },
+) {
 	const emulator = createEmulator(columns, rows);
 	const facts = join(env.HOME, `.terminal-${performance.now()}`);
 	const run = quoted(["sh", "-c", 'echo "$$ $(tty)" >"$0"; exec "$@"', facts, ...argv]);
@@ -39,6 +43,7 @@ export function startTerminal(argv, { cwd, env, columns = 80, rows = 24, backgro
 	child.stdin.on("error", () => {});
 	emulator.xterm.onData(send);
 	emulator.xterm.parser.registerOscHandler(11, () => send(`\x1b]11;rgb:${background}\x07`) ?? true);
+	if (kitty) emulator.xterm.parser.registerCsiHandler({ prefix: "?", final: "u" }, () => send("\x1b[?0u") ?? true);
 
 	const terminal = {
 		...emulator,

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { call } from "../support/cli.mjs";
-import { echo, eventually, isRunning, setUpTerminal } from "../support/interactive.mjs";
+import { echo, eventually, isRunning, lastPrompt, setUpTerminal } from "../support/interactive.mjs";
 import { requireProgram } from "../support/programs.mjs";
 import { KEYS, quoted } from "../support/terminal.mjs";
 
@@ -112,4 +112,16 @@ test("T2: tmux keeps each line once while its window changes", async () => {
 		// tmux tells the program of a new size at most four times a second.
 		await new Promise((told) => setTimeout(told, 400));
 	}
+});
+
+test("the Kitty keyboard protocol is used where the terminal has it, and turned off again", async () => {
+	const project = await setUpTerminal(echo);
+	const terminal = await project.open([], { kitty: true });
+	await terminal.until(() => terminal.output.includes("\x1b[>5u"));
+	terminal.press("a\x1b[13;2ub\x1b[98;1:3u\x1b[13u");
+	await terminal.settled("Heard: a");
+	expect(project.model.requests.map(lastPrompt)).toEqual(["a\nb"]);
+	terminal.press("\x1b[100;5u");
+	await terminal.see("status 0 restored");
+	expect(terminal.output).toContain("\x1b[<u");
 });

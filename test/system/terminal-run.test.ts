@@ -3,8 +3,9 @@ import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call } from "../support/cli.mjs";
-import { echo, isRunning, lastPrompt, setUpTerminal } from "../support/interactive.mjs";
+import { echo, eventually, isRunning, lastPrompt, setUpTerminal } from "../support/interactive.mjs";
 import { jsonServer, NO_LOCAL_SERVERS } from "../support/model-runtime.mjs";
+import { browse, startOAuthServer } from "../support/oauth-server.mjs";
 import { KEYS } from "../support/terminal.mjs";
 
 const { enter, escape: esc, up, tab, ctrl, paste, altEnter, altUp } = KEYS;
@@ -328,4 +329,47 @@ test("an approval shows its diff, which scrolls", async () => {
 	terminal.press(enter);
 	await terminal.settled("Written.");
 	expect(project.read("new.txt")).toBe(content);
+});
+
+test("/login signs in to an OAuth server, and Escape gives that up", async () => {
+	const oauth = await startOAuthServer();
+	const project = await setUpTerminal(echo);
+	const { providers } = project.config("models.json");
+	providers.corp = { ...providers.local, apiKey: undefined, oauth: oauth.endpoints };
+	project.write(join(project.agentDir, "models.json"), { providers });
+	const terminal = await project.open([], { env: program(project, "xdg-open", 'printf %s "$1" >>opened') });
+	terminal.submit("/login corp");
+	await terminal.see("esc cancel");
+	await eventually(() => expect(project.read("opened")).toContain("/auth?"));
+	terminal.press(esc);
+	await terminal.seeNo("esc cancel");
+	project.write("opened", "");
+	terminal.submit("/login corp");
+	await eventually(() => expect(project.read("opened")).toContain("/auth?"));
+	await browse(project.read("opened"));
+	await terminal.see("→ corp/scripted");
+	terminal.press(enter);
+	await terminal.see("The model is corp/scripted.");
+	expect(terminal.all()).not.toContain("Error");
+	expect(await oauth.isValid(project.config("auth.json").corp.access)).toBe(true);
+});
+
+test("a compaction says why it runs, and Ctrl+P and Shift+Tab change the model and its thinking", async () => {
+	const full = { text: "Full.", inputTokens: 195_000 };
+	const project = await setUpTerminal((request) => (request.tools?.length ? full : { text: "x", stallAfter: 1 }), {
+		settings: { compaction: { keepRecentTokens: 1 } },
+	});
+	const { providers } = project.config("models.json");
+	providers.local.models.push({ ...providers.local.models[0], id: "thinker", reasoning: true });
+	project.write(join(project.agentDir, "models.json"), { providers });
+	const terminal = await project.open(["one"], { ready: "98% of 200k" });
+	await terminal.settled("Full.");
+	terminal.submit("two");
+	await terminal.see("Compacting, as the context is nearly full");
+	terminal.press(esc);
+	await terminal.settled("Stopped.");
+	terminal.press(ctrl("p"));
+	await terminal.see("thinker · thinking medium");
+	terminal.press(KEYS.shiftTab);
+	await terminal.see("thinker · thinking high");
 });

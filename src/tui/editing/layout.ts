@@ -1,6 +1,6 @@
 // Text that is being edited, as rows. Unlike wrapped output, it keeps every space, so each index has a place.
 import { CURSOR_MARKER, renderFakeCursor } from "../component.ts";
-import { expandTabs, graphemes, graphemeWidth } from "../width.ts";
+import { expandTabs, graphemes, graphemeWidth, visibleWidth } from "../width.ts";
 
 export interface Row {
 	start: number;
@@ -12,8 +12,7 @@ export function layOut(text: string, width: number): Row[] {
 	let start = 0;
 	for (const line of text.split("\n")) {
 		let [from, at, used, afterSpace, usedAtSpace] = [0, 0, 0, 0, 0];
-		// No character is wider than a tab, so a line that short fits.
-		for (const grapheme of line.length * 4 > width ? graphemes(line) : []) {
+		for (const grapheme of visibleWidth(line) > width ? graphemes(line) : []) {
 			const cells = graphemeWidth(grapheme);
 			while (used + cells > width && at > from) {
 				const end = afterSpace > from ? afterSpace : at;

@@ -53,33 +53,41 @@ function passes(filter: TreeFilter, kind: TreeRow["kind"], label: string | undef
 	return filter === "all" || label !== undefined || (kind !== "other" && (kind !== "tool" || filter === "default"));
 }
 
-/** Uses no recursion: a session may be 150,000 entries deep. */
-export function treeRows(log: SessionManager, filter: TreeFilter, query: string): TreeRow[] {
-	const words = query.toLowerCase().match(/\S+/g) ?? [];
+export interface TreeNode extends Pick<TreeRow, "id" | "kind" | "text" | "label" | "onPath"> {
+	parent: TreeNode | undefined;
+	/** All of its text and its label, in lower case. */
+	searched: string;
+}
+
+/** In the order of writing, so a parent comes before its children. */
+export function treeNodes(log: SessionManager): TreeNode[] {
 	const path = new Set(log.getBranch().map(({ id }) => id));
 	const calls = new Map<string, string>();
-	/** For each entry, itself if it shows, else its nearest ancestor that does. */
-	const shownAs = new Map<string | null, string | null>();
-	const children = new Map<string | null, TreeRow[]>();
+	const nodes = new Map<string | null, TreeNode>();
 	for (const entry of log.getEntries()) {
 		const { id } = entry;
 		const [kind, whole] = describe(entry, calls);
 		const label = log.getLabel(id);
-		const parent = shownAs.get(entry.parentId) ?? null;
-		const shows =
-			passes(filter, kind, label) && words.every((word) => `${label ?? ""} ${whole}`.toLowerCase().includes(word));
-		shownAs.set(id, shows ? id : parent);
+		const [text, searched] = [plainLine(whole.slice(0, 300)), `${label ?? ""} ${whole}`.toLowerCase()];
+		nodes.set(id, { id, kind, label, text, searched, onPath: path.has(id), parent: nodes.get(entry.parentId) });
+	}
+	return [...nodes.values()];
+}
+
+/** Uses no recursion: a session may be 150,000 entries deep. */
+export function treeRows(nodes: TreeNode[], filter: TreeFilter, query: string): TreeRow[] {
+	const words = query.toLowerCase().match(/\S+/g) ?? [];
+	/** For each node, itself if it shows, else its nearest ancestor that does. */
+	const shownAs = new Map<TreeNode | undefined, string | null>();
+	const children = new Map<string | null, TreeRow[]>();
+	for (const node of nodes) {
+		const { id, kind, label, text, onPath, searched } = node;
+		const parent = shownAs.get(node.parent) ?? null;
+		const shows = passes(filter, kind, label) && words.every((word) => searched.includes(word));
+		shownAs.set(node, shows ? id : parent);
 		if (!shows) continue;
 		const siblings = children.get(parent) ?? [];
-		siblings.push({
-			id,
-			kind,
-			label,
-			text: plainLine(whole.slice(0, 300)),
-			prefix: "",
-			startsBranch: false,
-			onPath: path.has(id),
-		});
+		siblings.push({ id, kind, label, text, onPath, prefix: "", startsBranch: false });
 		children.set(parent, siblings);
 	}
 

@@ -9,9 +9,7 @@ import type { App } from "../app-state.ts";
 import type { PickerKey } from "../dialogs/picker.ts";
 import { splitAttachments } from "../input/mentions.ts";
 import { accent, dim, theme } from "../theme/theme.ts";
-import { FILTERS, type TreeFilter, type TreeRow, treeRows } from "./tree-rows.ts";
-
-type Item = SelectItem & { row: TreeRow };
+import { FILTERS, type TreeFilter, type TreeRow, treeNodes, treeRows } from "./tree-rows.ts";
 
 const COLORS: Record<TreeRow["kind"], ThemeColor> = {
 	you: "accent",
@@ -22,21 +20,33 @@ const COLORS: Record<TreeRow["kind"], ThemeColor> = {
 };
 const WAYS_TO_LEAVE = ["Leave it without a summary", "Summarise it", "Summarise it, with my instructions"];
 
-function itemOf(row: TreeRow): Item {
-	const { id, kind, text, prefix, onPath, label } = row;
-	const said =
-		kind === "you" || kind === "model" ? `${theme.fg(COLORS[kind], `${kind}:`)} ${text}` : theme.fg(COLORS[kind], text);
-	const tag = label ? theme.fg("warning", `[${plainLine(label)}] `) : "";
-	return { row, value: id, label: `${dim(prefix)}${onPath ? accent("•") : dim("·")} ${tag}${said}` };
+/** Its label is made only for the few rows that show. */
+class Item implements SelectItem {
+	readonly row: TreeRow;
+	readonly value: string;
+
+	constructor(row: TreeRow) {
+		this.row = row;
+		this.value = row.id;
+	}
+
+	get label(): string {
+		const { kind, text, prefix, onPath, label } = this.row;
+		const isSpoken = kind === "you" || kind === "model";
+		const said = isSpoken ? `${theme.fg(COLORS[kind], `${kind}:`)} ${text}` : theme.fg(COLORS[kind], text);
+		const tag = label ? theme.fg("warning", `[${plainLine(label)}] `) : "";
+		return `${dim(prefix)}${onPath ? accent("•") : dim("·")} ${tag}${said}`;
+	}
 }
 
 async function pickEntry({ session, stage }: App): Promise<string | undefined> {
 	const log = session.sessionManager;
 	let filter: TreeFilter = session.services.settingsManager.get().treeFilterMode ?? "default";
+	let nodes = treeNodes(log);
 	let cached: { key: string; items: Item[] } | undefined;
 	const items = (query: string): Item[] => {
-		const key = `${filter} ${log.getLeafId()} ${query}`;
-		if (cached?.key !== key) cached = { key, items: treeRows(log, filter, query).map(itemOf) };
+		const key = `${filter} ${query}`;
+		if (cached?.key !== key) cached = { key, items: treeRows(nodes, filter, query).map((row) => new Item(row)) };
 		return cached.items;
 	};
 	const toggle = (wanted: TreeFilter): PickerKey<Item> => ({
@@ -54,7 +64,9 @@ async function pickEntry({ session, stage }: App): Promise<string | undefined> {
 	const editLabel = async (item: Item | undefined): Promise<void> => {
 		const label =
 			item && (await stage.ask.input("Label this entry\nAn empty label takes it off.", { value: item.row.label }));
-		if (item && label !== undefined) log.appendLabelChange(item.value, label.trim() || undefined);
+		if (!item || label === undefined) return;
+		log.appendLabelChange(item.value, label.trim() || undefined);
+		[nodes, cached] = [treeNodes(log), undefined];
 	};
 	const chosen = await stage.ask.pick<Item>("Go to a point of this session", {
 		items,
