@@ -17,7 +17,8 @@ export async function runInteractive(
 	ending: Ending,
 	prompts: () => Promise<Prompt[]>,
 ): Promise<number> {
-	if (process.env.TERM === "dumb") throw new ConfigError('This terminal cannot move its cursor (TERM=dumb). Use reins -p "a task".');
+	if (process.env.TERM === "dumb")
+		throw new ConfigError('This terminal cannot move its cursor (TERM=dumb). Use reins -p "a task".');
 	const { cwd, folders } = launcher;
 	const { flags } = launcher.arguments;
 	const settingsManager = SettingsManager.create(folders.agentDir);

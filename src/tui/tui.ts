@@ -1,8 +1,9 @@
 import { styledText } from "./ansi.ts";
-import { type Component, Container, CURSOR_MARKER, isFocusable } from "./component.ts";
+import { type Component, Container, CURSOR_MARKER } from "./component.ts";
+import { FocusStack } from "./focus.ts";
 import { isImageRow, withoutImageMark } from "./image-rows.ts";
 import { isKeyRelease } from "./keys.ts";
-import { layOver, type Overlay, type OverlayHandle, type OverlayOptions } from "./overlay.ts";
+import { layOver, type OverlayHandle, type OverlayOptions } from "./overlay.ts";
 import { parseReport, type TerminalReport } from "./reports.ts";
 import { type Position, Screen } from "./screen.ts";
 import { Scrollback } from "./scrollback.ts";
@@ -34,10 +35,7 @@ export class TUI extends Container {
 	readonly #screen = new Screen();
 	readonly #inputListeners = new Set<TuiInputListener>();
 	readonly #reportListeners = new Set<(report: TerminalReport) => void>();
-	#overlays: Overlay[] = [];
-	#focus: Component | null = null;
-	/** Has the focus when no overlay does. */
-	#baseFocus: Component | null = null;
+	readonly #stack: FocusStack;
 	#showHardwareCursor: boolean;
 	#cursorShown: boolean | undefined;
 	#running = false;
@@ -55,6 +53,7 @@ export class TUI extends Container {
 	constructor(terminal: Terminal, showHardwareCursor = false) {
 		super();
 		this.terminal = terminal;
+		this.#stack = new FocusStack(terminal, () => this.requestRender());
 		this.#showHardwareCursor = showHardwareCursor;
 	}
 
@@ -106,51 +105,24 @@ export class TUI extends Container {
 	}
 
 	getFocusedComponent(): Component | null {
-		return this.#focus;
+		return this.#stack.focused;
 	}
 
 	setFocus(component: Component | null): void {
-		if (!this.#overlays.some((overlay) => overlay.component === component)) this.#baseFocus = component;
-		if (isFocusable(this.#focus)) this.#focus.focused = false;
-		this.#focus = component;
-		if (isFocusable(component)) component.focused = true;
-		this.requestRender();
+		this.#stack.focus(component);
 	}
 
 	showOverlay(component: Component, options: OverlayOptions = {}): OverlayHandle {
-		const overlay: Overlay = { component, options, hidden: false };
-		const focus = (): void => {
-			if (!this.#visibleOverlays().includes(overlay)) return;
-			this.#overlays = [...this.#overlays.filter((other) => other !== overlay), overlay];
-			this.setFocus(component);
-		};
-		const setHidden = (hidden: boolean): void => {
-			overlay.hidden = hidden;
-			if (hidden) this.#passFocusOn(overlay);
-			else if (!options.nonCapturing) focus();
-			this.requestRender();
-		};
-		this.#overlays.push(overlay);
-		setHidden(false);
-		return {
-			focus,
-			setHidden,
-			hide: () => this.#remove(overlay),
-			isHidden: () => overlay.hidden,
-			unfocus: (to) => (to ? this.setFocus(to.target) : this.#passFocusOn(overlay)),
-			isFocused: () => this.#focus === component,
-			getBounds: () => (this.#visibleOverlays().includes(overlay) ? overlay.bounds : undefined),
-		};
+		return this.#stack.show(component, options);
 	}
 
 	/** Removes the overlay in front. */
 	hideOverlay(): void {
-		const overlay = this.#overlays.at(-1);
-		if (overlay) this.#remove(overlay);
+		this.#stack.remove(this.#stack.overlays.at(-1));
 	}
 
 	hasOverlay(): boolean {
-		return this.#visibleOverlays().length > 0;
+		return this.#stack.visible.length > 0;
 	}
 
 	/** Listeners see a key in the order in which they were added, before the focused component does. */
@@ -170,7 +142,7 @@ export class TUI extends Container {
 
 	override invalidate(): void {
 		super.invalidate();
-		for (const { component } of this.#overlays) component.invalidate?.();
+		for (const { component } of this.#stack.overlays) component.invalidate?.();
 	}
 
 	/**
@@ -205,7 +177,7 @@ export class TUI extends Container {
 		let output = this.#adapt(width, height);
 		this.#finished = this.#finished.concat(fresh);
 		const picture = this.#finished.concat(this.#fitAll(live, width));
-		const overlays = this.#visibleOverlays();
+		const overlays = this.#stack.visible;
 		while (overlays.length > 0 && picture.length < height) picture.push("");
 		for (const overlay of overlays) layOver(picture, overlay, width, height);
 		if (overlays.length > 0)
@@ -218,7 +190,7 @@ export class TUI extends Container {
 		if (showCursor !== this.#cursorShown) output += showCursor ? "\x1b[?25h" : "\x1b[?25l";
 		this.#cursorShown = showCursor;
 		if (output) this.terminal.write(FRAME_START + output + FRAME_END);
-		this.terminal.reportKeyReleases?.(this.#focus?.wantsKeyRelease === true);
+		this.terminal.reportKeyReleases?.(this.#stack.focused?.wantsKeyRelease === true);
 	}
 
 	/** Prepares the screen for a new size or a replay. */
@@ -303,26 +275,8 @@ export class TUI extends Container {
 			if (result?.consume) return;
 			data = result?.data ?? data;
 		}
-		const holder = this.#overlays.find((overlay) => overlay.component === this.#focus);
-		if (holder && !this.#visibleOverlays().includes(holder)) this.#passFocusOn(holder);
-		if (data && (!isKeyRelease(data) || this.#focus?.wantsKeyRelease)) this.#focus?.handleInput?.(data);
-	}
-
-	#visibleOverlays(): Overlay[] {
-		const { columns, rows } = this.terminal;
-		return this.#overlays.filter(({ hidden, options }) => !hidden && options.visible?.(columns, rows) !== false);
-	}
-
-	#passFocusOn(from: Overlay): void {
-		if (this.#focus !== from.component) return;
-		const next = this.#visibleOverlays().findLast((overlay) => overlay !== from && !overlay.options.nonCapturing);
-		this.setFocus(next?.component ?? this.#baseFocus);
-	}
-
-	#remove(overlay: Overlay): void {
-		this.#passFocusOn(overlay);
-		this.#overlays = this.#overlays.filter((other) => other !== overlay);
-		this.requestRender();
+		const { target } = this.#stack;
+		if (data && (!isKeyRelease(data) || target?.wantsKeyRelease)) target?.handleInput?.(data);
 	}
 }
 
