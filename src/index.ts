@@ -1,4 +1,5 @@
 // The coding agent as a library, and the types that extensions are written against.
+import { resolveFolders } from "./config/folders.ts";
 import type { ToolDefinition } from "./extensions/api.ts";
 import {
 	type CreateAgentSessionResult,
@@ -54,7 +55,9 @@ const PACKAGE = "reins";
 
 /** Loads the settings, models and resources of one working folder. */
 export function createAgentSessionServices(options: AgentSessionServicesOptions = {}): Promise<AgentSessionServices> {
-	return createServices({ ...options, ...suppliesWith(() => import(PACKAGE)) });
+	const { agentDir } = resolveFolders(options.agentDir);
+	const supplies = suppliesWith({ cwd: options.cwd ?? ".", agentDir, root: () => import(PACKAGE) });
+	return createServices({ ...options, ...supplies });
 }
 
 /** A session as the command would make it in `cwd`, with the user's settings, credentials and extensions. */

@@ -142,7 +142,7 @@ export class Launcher {
 		if (flags["no-mcp"]) settingsManager.applyOverrides({ extensions: ["-builtin:mcp"] });
 		if (flags.ssh !== undefined) this.#remote ??= await connect(flags.ssh);
 		this.services = await createServices({
-			...suppliesWith(() => import("../index.ts")),
+			...suppliesWith({ cwd, agentDir: this.folders.agentDir, root: () => import("../index.ts") }),
 			cwd,
 			agentDir: flags["agent-dir"],
 			env: this.#remote,

@@ -2,7 +2,6 @@
 import type { Awaitable, Optional } from "../agent/config.ts";
 import type { AgentTool, AgentToolResult, ToolArguments } from "../agent/tool.ts";
 import type { Model, ThinkingLevel } from "../ai/model.ts";
-import type { ProviderConfig } from "../config/models/provider-config.ts";
 import type { SettingsScope } from "../config/settings.ts";
 import type { Settings } from "../config/settings-schema.ts";
 import type { ExecutionEnv } from "../env/env.ts";
@@ -21,6 +20,7 @@ import type {
 	UserContent,
 } from "./context.ts";
 import type { ExtensionEvent, ExtensionEventResultMap, McpServerRegistration } from "./events.ts";
+import type { ExtensionProviderConfig, ProviderObject } from "./provider-object.ts";
 import type { Component, RenderOptions, Theme, ToolRenderContext } from "./ui.ts";
 
 export interface ToolNamespace {
@@ -180,7 +180,8 @@ export interface ExtensionAPI extends ExtensionActions {
 	registerToolRenderer(resolver: ToolRendererResolver): void;
 	registerMarkdownTransformer(transformer: MarkdownTransformer, options?: { messageTypes?: readonly string[] }): void;
 
-	registerProvider(id: string, config: ProviderConfig): void;
+	registerProvider(id: string, config: ExtensionProviderConfig): void;
+	registerProvider(provider: ProviderObject): void;
 	unregisterProvider(id: string): void;
 	registerMcpServer(name: string, config: McpServerRegistration["config"]): void;
 	unregisterMcpServer(name: string): void;

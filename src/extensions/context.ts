@@ -13,6 +13,7 @@ import type { NavigateOptions, NavigateResult } from "../harness/navigation.ts";
 import type { Skill } from "../harness/resources/types.ts";
 import type { CustomMessage } from "../log/messages.ts";
 import type { SessionManager } from "../log/session-manager.ts";
+import type { ProviderObject } from "./provider-object.ts";
 import type { Dialogs, ExtensionUIContext } from "./ui.ts";
 
 export type ExtensionMode = "tui" | "rpc" | "json" | "print";
@@ -61,7 +62,20 @@ export type ReadonlySessionManager = Pick<
 export interface ModelRegistry
 	extends Pick<ModelRuntime, "find" | "getAll" | "getAvailable" | "hasConfiguredAuth" | "getApiKeyAndHeaders"> {
 	getApiKeyForProvider(provider: string): Promise<string | undefined>;
-	/** These two call a model with the user's credentials, outside the conversation. */
+	getProviderAuth(
+		provider: string,
+	): Promise<{ auth: { apiKey?: string; headers?: Record<string, string>; baseUrl?: string } } | undefined>;
+	getProvider(
+		provider: string,
+	):
+		| (Pick<ProviderObject, "id" | "name" | "baseUrl" | "getModels"> & Pick<ModelRegistry, "stream" | "streamSimple">)
+		| undefined;
+	getProviderDisplayName(provider: string): string;
+	isUsingOAuth(model: Model): boolean;
+	/** Reads models.json and auth.json again. */
+	refresh(): Promise<void>;
+	/** These three call a model with the user's credentials, outside the conversation. */
+	stream: ModelRegistry["streamSimple"];
 	streamSimple(model: Model, context: Context, options?: StreamOptions): AssistantMessageStream;
 	complete(model: Model, context: Context, options?: StreamOptions): Promise<AssistantMessage>;
 }

@@ -1,6 +1,12 @@
 import type { ExtensionActions, ExtensionAPI, ToolDefinition } from "./api.ts";
 import { type Extension, guarded } from "./extension.ts";
 import type { ExtensionHub } from "./hub.ts";
+import {
+	configOfObject,
+	type ExtensionProviderConfig,
+	type ProviderObject,
+	runtimeConfigOf,
+} from "./provider-object.ts";
 
 const ACTIONS = [
 	"sendMessage",
@@ -50,6 +56,22 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 			if (extensionPath === extension.path) hub.mcpServers.delete(name);
 	});
 
+	async function refreshModels(id: string, config: ExtensionProviderConfig): Promise<void> {
+		const { secret: key } = await modelRuntime.checkAuth(id);
+		const models = await config.refreshModels?.({
+			signal: extension.lifetime,
+			allowNetwork: !modelRuntime.offline,
+			credential: key ? { type: "api_key", key } : undefined,
+			async publish({ update }) {
+				update?.();
+				return true;
+			},
+		});
+		if (!models || !providers.has(id) || extension.lifetime.aborted) return;
+		modelRuntime.registerProvider(id, runtimeConfigOf({ ...config, models }));
+		hub.host?.modelsChanged();
+	}
+
 	const api: ExtensionAPI = {
 		...forwardActions(extension, hub),
 		on(name, handler) {
@@ -95,16 +117,21 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 		registerToolRenderer: (resolver) => void extension.toolRenderers.push(resolver),
 		registerMarkdownTransformer: (transformer, options) =>
 			void extension.markdownTransformers.push({ transformer, ...options }),
-		registerProvider(id, config) {
+		registerProvider(named: string | ProviderObject, given: ExtensionProviderConfig = {}) {
 			// The parent has it already, and would lose it when the child ends.
 			if (isChild) return;
-			modelRuntime.registerProvider(id, config);
+			const [id, config] = typeof named === "string" ? [named, given] : [named.id, configOfObject(named)];
+			modelRuntime.registerProvider(id, runtimeConfigOf(config));
 			if (!providers.has(id))
 				providers.set(
 					id,
 					extension.untilUnloaded(() => modelRuntime.unregisterProvider(id)),
 				);
 			hub.host?.modelsChanged();
+			if (config.refreshModels)
+				extension.pending.push(
+					refreshModels(id, config).catch((error) => hub.report(extension, "refreshModels", error)),
+				);
 		},
 		unregisterProvider(id) {
 			if (isChild) return;

@@ -1,7 +1,7 @@
 // The events of the extension API, what their handlers may return, and how several results combine.
 import type { AgentEvent, AgentMessage } from "../agent/events.ts";
 import { messageOf } from "../ai/failure.ts";
-import type { AssistantMessage, ImageContent, Message, Tool, ToolResultMessage } from "../ai/messages.ts";
+import type { AssistantMessage, ImageContent, Message, ToolResultMessage } from "../ai/messages.ts";
 import type { Model, ThinkingLevel } from "../ai/model.ts";
 import {
 	type AgentHarnessEventResultMap,
@@ -15,6 +15,7 @@ import type { EntryDraft, SessionEntry } from "../log/entries.ts";
 import type { CustomMessage } from "../log/messages.ts";
 import type { ShellCommandResult } from "../tools/shell-command.ts";
 import type { CustomMessageInput, SystemPromptOptions } from "./context.ts";
+import type { SystemMessage } from "./transcript.ts";
 
 type OfHarness<TName> = Named<AgentHarnessHookEvent, TName>;
 
@@ -31,16 +32,6 @@ export interface SessionShutdownEvent {
 	type: "session_shutdown";
 	reason: "quit" | "reload" | ReplacementReason;
 	targetSessionFile?: string;
-}
-
-/** The system prompt and the tools, as the first message of `context_with_system`. */
-export interface SystemMessage {
-	role: "system";
-	content: string | { type: "text"; text: string }[];
-	sections?: Record<string, string | null>;
-	toolsAdded?: readonly Tool[];
-	toolsRemoved?: readonly { name: string }[];
-	timestamp: number;
 }
 
 /** Runs the user's own shell commands somewhere else. `timeout` is in seconds. */

@@ -38,6 +38,8 @@ export class Extension {
 	readonly entryRenderers = new Map<string, Renderer<CustomEntry>>();
 	readonly toolRenderers: ToolRendererResolver[] = [];
 	readonly markdownTransformers: { transformer: MarkdownTransformer; messageTypes?: readonly string[] }[] = [];
+	/** Lists of models that it is fetching. None rejects. */
+	readonly pending: Promise<void>[] = [];
 	readonly #controller = new AbortController();
 	readonly #undos = new Set<() => void>();
 

@@ -6,16 +6,20 @@ import type { Jiti } from "jiti";
 import { readUserFile } from "../config/text-file.ts";
 
 /** The modules that an extension can import without installing them, by name. Each loads when it is first imported. */
-export type SuppliedModules = Record<string, () => Promise<unknown>>;
+export type SuppliedModules = Record<string, () => Promise<object>>;
 
 export class ExtensionLoader {
 	readonly #jiti: Jiti;
+	readonly #modules: SuppliedModules;
+	readonly #loaded = new Map<string, object>();
 
 	constructor(cacheDir: string, modules: SuppliedModules) {
 		// Required, not imported: an import has Node scan the whole library for the names that it exports.
 		const { createJiti } = createRequire(import.meta.url)("jiti") as typeof import("jiti");
 		const virtualModules = {};
-		for (const [name, get] of Object.entries(modules)) Object.defineProperty(virtualModules, name, { get });
+		this.#modules = modules;
+		for (const [name, load] of Object.entries(modules))
+			Object.defineProperty(virtualModules, name, { get: () => this.#loaded.get(name) ?? load() });
 		const folder = join(cacheDir, "extensions");
 		let fsCache: string | false = folder;
 		try {
@@ -30,6 +34,9 @@ export class ExtensionLoader {
 	async defaultExportOf(filename: string): Promise<unknown> {
 		const source = readUserFile(filename);
 		if (source === undefined) throw new Error("There is no such file.");
+		// `require` cannot wait for a module, and the file that it names may use it too.
+		if (/\brequire\(\s*["'](?!node:)/.test(source))
+			for (const [name, load] of Object.entries(this.#modules)) this.#loaded.set(name, await load());
 		const loaded = await this.#jiti.evalModule(source, { filename, async: true, forceTranspile: true });
 		return (loaded as { default?: unknown } | undefined)?.default ?? loaded;
 	}

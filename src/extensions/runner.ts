@@ -1,3 +1,4 @@
+import { unlessAborted } from "../agent/waiting.ts";
 import { messageOf } from "../ai/failure.ts";
 import type { ResultOf } from "../harness/hooks.ts";
 import type { CommandDefinition, ExtensionFactory, FlagDefinition } from "./api.ts";
@@ -6,6 +7,9 @@ import { createApi } from "./create-api.ts";
 import type { ExtensionEvent, ExtensionEventResultMap } from "./events.ts";
 import { Extension } from "./extension.ts";
 import { type ExtensionEnvironment, ExtensionHub } from "./hub.ts";
+
+/** How long the start waits for the models of an extension's provider. They still count if they come later. */
+const MODELS_WAIT_MS = 3000;
 
 export interface LoadError {
 	path: string;
@@ -43,6 +47,8 @@ export class ExtensionRunner {
 			if (typeof factory !== "function")
 				throw new Error("Its default export must be a function, as in: export default (reins) => {}");
 			await (factory as ExtensionFactory)(createApi(extension, this.hub));
+			if (extension.pending.length)
+				await unlessAborted(Promise.all(extension.pending), AbortSignal.timeout(MODELS_WAIT_MS));
 			this.extensions.push(extension);
 		} catch (error) {
 			extension.unload();

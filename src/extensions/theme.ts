@@ -34,4 +34,15 @@ export interface Theme {
 	underline(text: string): string;
 	inverse(text: string): string;
 	strikethrough(text: string): string;
+	/** Several of the above at once. */
+	style(text: string, style: ThemeStyle): string;
+	/** The sequence that switches a colour on. */
+	getFgAnsi(color: ThemeColor): string;
+	getBgAnsi(color: ThemeBg): string;
+}
+
+export interface ThemeStyle
+	extends Partial<Record<"bold" | "dim" | "italic" | "underline" | "inverse" | "strikethrough", boolean>> {
+	fg?: ThemeColor;
+	bg?: ThemeBg;
 }

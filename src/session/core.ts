@@ -1,6 +1,8 @@
 // What the parts of an `AgentSession` share: the harness, set up from the settings and the resources.
+import type { AgentToolResult } from "../agent/tool.ts";
 import type { StreamOptions } from "../ai/call.ts";
 import { messageOf } from "../ai/failure.ts";
+import { emptyUsage, type Usage } from "../ai/messages.ts";
 import { clampThinkingLevel, type ThinkingLevel } from "../ai/model.ts";
 import type { ScopedModel } from "../config/models/chooser.ts";
 import type { Settings } from "../config/settings-schema.ts";
@@ -8,12 +10,13 @@ import type { ExecutionEnv } from "../env/env.ts";
 import type { ToolDefinition } from "../extensions/api.ts";
 import type { ContextUsage, ExtensionToolContext, RunStop, SystemPromptOptions } from "../extensions/context.ts";
 import type { ExtensionRunner } from "../extensions/runner.ts";
+import { runningCall } from "../extensions/running-call.ts";
 import { AgentHarness } from "../harness/harness.ts";
 import { Listeners } from "../harness/notifier.ts";
 import { applyToolChoice } from "../harness/options.ts";
 import { DEFAULT_RETRY } from "../harness/retry.ts";
 import type { HarnessTool } from "../harness/state.ts";
-import { estimateOverhead, measureContext } from "../harness/tokens.ts";
+import { addUsage, estimateOverhead, measureContext } from "../harness/tokens.ts";
 import type { SessionManager } from "../log/session-manager.ts";
 import type { ExtensionBindings } from "./bindings.ts";
 import { type AgentSessionEvent, eventTranslator } from "./events.ts";
@@ -43,7 +46,7 @@ export class SessionCore {
 	scopedModels: readonly ScopedModel[];
 	tools = new Map<string, RegisteredTool>();
 	/** Set by the extension host, before any tool can run. */
-	toolContext!: (toolCallId: string, signal: AbortSignal | undefined) => ExtensionToolContext;
+	toolContext!: (toolCallId: string, signal: AbortSignal | undefined, spent: Usage[]) => ExtensionToolContext;
 	readonly #toolOptions: ToolOptions;
 	#coreTools: RegisteredTool[] = [];
 	readonly #runnable = new WeakMap<ToolDefinition, HarnessTool>();
@@ -194,8 +197,16 @@ export class SessionCore {
 		const tool = this.#runnable.get(definition) ?? {
 			...definition,
 			description: definition.description ?? "",
-			execute: (id, args, signal, onUpdate) =>
-				definition.execute(id, args, signal, onUpdate, this.toolContext(id, signal)),
+			execute: async (id, args, signal, onUpdate) => {
+				const spent: Usage[] = [];
+				const run = (): Promise<AgentToolResult> =>
+					definition.execute(id, args, signal, onUpdate, this.toolContext(id, signal, spent));
+				// On Node 20 this storage slows every promise from its first use on, so our own tools do without.
+				const isOurs = this.tools.get(definition.name)?.sourceInfo.source === "builtin";
+				const call = { cwd: this.services.cwd, env: this.env, variables: () => this.#shellVariables() };
+				const result = await (isOurs ? run() : runningCall.run(call, run));
+				return spent.length ? { ...result, usage: spent.reduce(addUsage, result?.usage ?? emptyUsage()) } : result;
+			},
 		};
 		this.#runnable.set(definition, tool);
 		return tool;

@@ -1,6 +1,6 @@
 // The session as one loading of its extensions sees it: their `ctx`, and the actions of their API.
 import type { AgentToolResult } from "../agent/tool.ts";
-import type { ToolCall } from "../ai/messages.ts";
+import type { ToolCall, Usage } from "../ai/messages.ts";
 import type { Model, ThinkingLevel } from "../ai/model.ts";
 import { NodeExecutionEnv } from "../env/node/node-env.ts";
 import type { ExtensionActions, ToolInfo } from "../extensions/api.ts";
@@ -56,7 +56,7 @@ export class SessionExtensionHost implements ExtensionHost {
 		this.#base = this.#createContext();
 		this.context = guarded(this.#base, this.#lifetime.signal);
 		this.listenerAdded = bridgeHooks(core, this.#lifetime.signal);
-		core.toolContext = (toolCallId, signal) => this.#toolContext(toolCallId, signal);
+		core.toolContext = (...call) => this.#toolContext(...call);
 		core.runner.hub.host = this;
 	}
 
@@ -149,7 +149,8 @@ export class SessionExtensionHost implements ExtensionHost {
 		};
 	}
 
-	#toolContext(parentToolCallId: string, parentSignal: AbortSignal | undefined): ExtensionToolContext {
+	/** `spent` gathers the usage of the calls that the tool makes. */
+	#toolContext(parentToolCallId: string, parentSignal: AbortSignal | undefined, spent: Usage[]): ExtensionToolContext {
 		const core = this.#core;
 		const active = new Set(core.activeToolNames);
 		const isCallable = (name: string): boolean => {
@@ -180,6 +181,7 @@ export class SessionExtensionHost implements ExtensionHost {
 				usage,
 				isError = false,
 			} = isCallable(name) ? await core.harness.callTool(toolCall, options) : refusal;
+			if (usage) spent.push(usage);
 			return { toolCall, result: { content, details, usage }, isError };
 		};
 		return guarded(extend(this.#base, { tools, executeTool }), this.#lifetime.signal);

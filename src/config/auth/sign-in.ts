@@ -43,7 +43,7 @@ export interface OAuthProvider {
 	name: string;
 	login(callbacks: OAuthLoginCallbacks): Promise<OAuthCredentials>;
 	refreshToken(credentials: OAuthCredentials, signal: AbortSignal): Promise<OAuthCredentials>;
-	getApiKey(credentials: OAuthCredentials): string;
+	getApiKey(credentials: OAuthCredentials): string | Promise<string>;
 }
 
 /** `signal` withdraws the question: a pasted code is no longer needed once the browser has come back. */

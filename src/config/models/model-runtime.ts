@@ -110,6 +110,13 @@ export class ModelRuntime {
 		return this.#registry.providerIds();
 	}
 
+	/** Runs no command. */
+	describeProvider(id: string): { name: string; baseUrl?: string; authType?: KeySource["type"] } {
+		const provider = this.#registry.provider(id);
+		const { builtIn, name = builtIn?.name ?? id, baseUrl = builtIn?.baseUrl } = provider;
+		return { name, baseUrl, authType: this.#credentials.sourceOf(provider)?.type };
+	}
+
 	/** Takes `[provider/]id[:level]`, loosely. Rejects with a `ConfigError` that suggests near names. */
 	resolveModel(pattern: string, provider?: string): Promise<ResolvedModel> {
 		return this.#chooser.resolve(pattern, provider);

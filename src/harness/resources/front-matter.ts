@@ -19,13 +19,18 @@ async function readValue(raw: string): Promise<string> {
 }
 
 /** Splits Markdown into its front matter and the rest. Line ends become LF. */
-export async function parseFrontMatter(markdown: string): Promise<Document> {
+export function splitFrontMatter(markdown: string): { head: string; body: string } {
 	const text = markdown.replace(/\r\n?/g, "\n").trim();
 	const match = /^---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)/.exec(text);
+	return { head: match?.[1] ?? "", body: text.slice(match?.[0].length ?? 0).trim() };
+}
+
+export async function parseFrontMatter(markdown: string): Promise<Document> {
+	const { head, body } = splitFrontMatter(markdown);
 	const fields: Document["fields"] = {};
-	for (const field of match?.[1]?.split(/^(?=[\w-]+[ \t]*:)/m) ?? []) {
+	for (const field of head.split(/^(?=[\w-]+[ \t]*:)/m)) {
 		const [, key, raw = ""] = /^([\w-]+)[ \t]*:(.*)$/s.exec(field) ?? [];
 		if (key) fields[key.toLowerCase()] = await readValue(` ${raw}`);
 	}
-	return { fields, body: text.slice(match?.[0].length ?? 0).trim() };
+	return { fields, body };
 }

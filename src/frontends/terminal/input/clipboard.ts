@@ -59,7 +59,7 @@ async function run([program, ...args]: Command, input?: string): Promise<Buffer 
 }
 
 /** Returns what to tell the user. Over SSH, and without a desktop, the terminal is asked to do it. */
-export async function copyText(text: string, terminal: Terminal): Promise<string> {
+export async function copyText(text: string, terminal: Pick<Terminal, "write">): Promise<string> {
 	const command = process.env.SSH_CONNECTION ? undefined : desktop()?.copy;
 	if (command && (await run(command, text))) return "Copied.";
 	if (process.env.TMUX && (await run(["tmux", "load-buffer", "-w", "-"], text))) return "Copied, through tmux.";

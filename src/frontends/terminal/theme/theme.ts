@@ -1,5 +1,5 @@
 import type { ThinkingLevel } from "../../../ai/model.ts";
-import type { ThemeBg, ThemeColor, Theme as ThemeOfExtensions } from "../../../extensions/theme.ts";
+import type { ThemeBg, ThemeColor, Theme as ThemeOfExtensions, ThemeStyle } from "../../../extensions/theme.ts";
 import { getCapabilities } from "../../../tui/capabilities.ts";
 import type { Style } from "../../../tui/component.ts";
 import type { Rgb } from "../../../tui/reports.ts";
@@ -58,6 +58,19 @@ export class Theme implements ThemeOfExtensions {
 	readonly underline: Style = (text) => styled("\x1b[4m", 24, text);
 	readonly inverse: Style = (text) => styled("\x1b[7m", 27, text);
 	readonly strikethrough: Style = (text) => styled("\x1b[9m", 29, text);
+
+	style(text: string, { fg, bg, dim, ...attributes }: ThemeStyle): string {
+		const names = (["bold", "italic", "underline", "inverse", "strikethrough"] as const).filter(
+			(name) => attributes[name],
+		);
+		const marked = names.reduce((inner, name) => this[name](inner), dim ? styled("\x1b[2m", 22, text) : text);
+		const colored = fg ? this.fg(fg, marked) : marked;
+		return bg ? this.bg(bg, colored) : colored;
+	}
+
+	getColorMode(): "truecolor" | "256color" {
+		return getCapabilities().trueColor ? "truecolor" : "256color";
+	}
 
 	getFgAnsi(color: ThemeColor): string {
 		return sequenceOf(this.palette[color], 30);

@@ -1,0 +1,2 @@
+// pi-agent-core
+export { Agent } from "../agent/agent.ts";

@@ -1,0 +1,22 @@
+// pi-coding-agent
+import { basename } from "node:path";
+import { projectDirOf } from "../config/trust.ts";
+import * as kit from "../frontends/terminal/kit.ts";
+import { AgentSession } from "../session/agent-session.ts";
+import { SessionManager } from "../session/session-files.ts";
+import * as helpers from "./helpers.ts";
+import { type Host, sdkOf } from "./sdk.ts";
+import * as tools from "./tools.ts";
+
+export function codingAgentModule(host: Host): object {
+	return {
+		...helpers,
+		...tools,
+		...kit,
+		...sdkOf(host),
+		AgentSession,
+		SessionManager,
+		getAgentDir: () => host.agentDir,
+		CONFIG_DIR_NAME: basename(projectDirOf(host.cwd)),
+	};
+}

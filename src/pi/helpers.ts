@@ -1,0 +1,89 @@
+// The small functions of pi-coding-agent.
+import type { AgentMessage } from "../agent/events.ts";
+import type { Usage } from "../ai/messages.ts";
+import { headOf } from "../env/bytes.ts";
+import { diffRows } from "../frontends/terminal/views/diff.ts";
+import { transcribe } from "../harness/compaction/summarize.ts";
+import { splitFrontMatter } from "../harness/resources/front-matter.ts";
+import { promptTokensOf } from "../harness/tokens.ts";
+import type { SessionEntry } from "../log/entries.ts";
+import { describeEdit } from "../tools/edit-diff.ts";
+import { MAX_LINE_CHARS } from "../tools/truncate.ts";
+import { Text } from "../tui/components/text.ts";
+
+export { formatSkillIndex as formatSkillsForPrompt } from "../harness/resources/skills.ts";
+export { estimateTokens } from "../harness/tokens.ts";
+export { convertToLlm } from "../log/messages.ts";
+export { buildSessionContext } from "../log/projection.ts";
+export { DEFAULT_MAX_BYTES, DEFAULT_MAX_LINES, formatSize, truncateHead, truncateTail } from "../tools/truncate.ts";
+
+/** The release of Pi whose API this is. Extensions compare it to see what they may use. */
+export const VERSION = "1.10.0";
+export const CURRENT_SESSION_VERSION = 3;
+
+export const defineTool = <T>(tool: T): T => tool;
+
+type ToolEvent = { toolName: string };
+export const isToolCallEventType = (name: string, { toolName }: ToolEvent): boolean => toolName === name;
+const isResultOf =
+	(name: string) =>
+	(event: ToolEvent): boolean =>
+		isToolCallEventType(name, event);
+export const isBashToolResult = isResultOf("bash");
+export const isEditToolResult = isResultOf("edit");
+export const isFindToolResult = isResultOf("find");
+export const isGrepToolResult = isResultOf("grep");
+export const isLsToolResult = isResultOf("ls");
+export const isPowerShellToolResult = isResultOf("powershell");
+export const isReadToolResult = isResultOf("read");
+export const isWriteToolResult = isResultOf("write");
+
+export const serializeConversation = (messages: AgentMessage[]): string => transcribe(messages).join("\n\n");
+export const calculateContextTokens = (usage: Usage): number => promptTokensOf(usage) + usage.output;
+export const getLatestCompactionEntry = (entries: SessionEntry[]): SessionEntry | null =>
+	entries.findLast(({ type }) => type === "compaction") ?? null;
+
+export function truncateLine(line: string, most = MAX_LINE_CHARS): { text: string; wasTruncated: boolean } {
+	const wasTruncated = line.length > most;
+	return { text: wasTruncated ? `${headOf(line, most)}… [line cut]` : line, wasTruncated };
+}
+
+export function formatReadLineRange(offset: unknown, limit: unknown): string {
+	const [first, count] = [Number(offset ?? 1), Number(limit ?? 1)];
+	if ((offset ?? limit ?? undefined) === undefined || !Number.isFinite(first + count)) return "";
+	return limit === undefined || limit === null ? `:${first}` : `:${first}-${first + count - 1}`;
+}
+
+export function parseFrontmatter(markdown: string): { frontmatter: Record<string, unknown>; body: string } {
+	const { head, body } = splitFrontMatter(markdown);
+	// The caller cannot wait for an import, and few extensions need the library.
+	const { parse } = require("yaml") as typeof import("yaml");
+	return { frontmatter: parse(head) ?? {}, body };
+}
+
+export const stripFrontmatter = (markdown: string): string => splitFrontMatter(markdown).body;
+
+const describeChange = (path: string, before: string, after: string): ReturnType<typeof describeEdit> =>
+	describeEdit(path, before, after, [{ start: 0, end: before.length, text: after }]);
+export const generateDiffString = (before: string, after: string): { diff: string; firstChangedLine?: number } =>
+	describeChange("", before, after);
+export const generateUnifiedPatch = (...change: Parameters<typeof describeChange>): string =>
+	describeChange(...change).patch;
+export const renderDiff = (diff: string): string => diffRows(diff.split("\n"), Number.MAX_SAFE_INTEGER).join("\n");
+
+export function truncateToVisualLines(
+	text: string,
+	most: number,
+	width: number,
+	paddingX = 0,
+	keep: "start" | "end" = "end",
+): { visualLines: readonly string[]; skippedCount: number } {
+	const lines = new Text(text, paddingX, 0).render(width);
+	const skippedCount = Math.max(0, lines.length - most);
+	return { visualLines: keep === "end" ? lines.slice(skippedCount) : lines.slice(0, most), skippedCount };
+}
+
+export async function copyToClipboard(text: string): Promise<void> {
+	const { copyText } = await import("../frontends/terminal/input/clipboard.ts");
+	await copyText(text, { write: (data) => void (process.stdout.isTTY && process.stdout.write(data)) });
+}

@@ -1,0 +1,30 @@
+// The modules that extensions written for Pi import, by all their names. Each loads when it is first imported.
+import type { SuppliedModules } from "../extensions/loader.ts";
+import type { Host } from "./sdk.ts";
+
+export function piModules(host: Host): SuppliedModules {
+	const ai = (): Promise<object> => import("./ai.ts");
+	const packages: SuppliedModules = {
+		"pi-coding-agent": async () => (await import("./coding-agent.ts")).codingAgentModule(host),
+		"pi-tui": () => import("./tui.ts"),
+		"pi-agent-core": () => import("./agent-core.ts"),
+		"pi-ai": ai,
+		"pi-ai/compat": ai,
+		"pi-ai/models": ai,
+		"pi-ai/oauth": ai,
+		"pi-ai/providers/all": ai,
+	};
+	const modules: SuppliedModules = {};
+	for (const [name, load] of Object.entries(packages)) {
+		for (const scope of ["@earendil-works", "@mariozechner"]) {
+			modules[`${scope}/${name}`] = async () =>
+				(await import("./lacking.ts")).withStandIns(`${scope}/${name}`, await load());
+		}
+	}
+	for (const name of ["typebox", "@sinclair/typebox"]) {
+		modules[name] = () => import("typebox");
+		modules[`${name}/value`] = () => import("typebox/value");
+		modules[`${name}/compile`] = () => import("typebox/compile");
+	}
+	return modules;
+}
