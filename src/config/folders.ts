@@ -39,3 +39,10 @@ export function resolveFolders(agentDir?: string, env: Variables = process.env):
 export function isOffline(env: Variables = process.env): boolean {
 	return /^(1|true|yes)$/i.test(env.REINS_OFFLINE ?? "");
 }
+
+/** A file name for any text: its readable end, and a 64-bit FNV-1a hash, which needs no crypto module at the start. */
+export function shortName(text: string): string {
+	let hash = 0xcbf29ce484222325n;
+	for (const byte of Buffer.from(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+	return `${(text.match(/[a-z\d]+/gi) ?? []).join("-").slice(-40).replace(/^-/, "")}-${hash.toString(36)}`;
+}
