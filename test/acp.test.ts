@@ -7,7 +7,8 @@ import { pathToFileURL } from "node:url";
 import { client, ndJsonStream } from "@agentclientprotocol/sdk";
 import { expect, onTestFinished, test } from "vitest";
 import { call, setUp } from "./support/cli.mjs";
-import { isRunning, setUpMcp, until, use } from "./support/mcp.mjs";
+import { isRunning } from "./support/interactive.mjs";
+import { setUpMcp, until, use } from "./support/mcp.mjs";
 import { program, serveHttp } from "./support/mcp-server.mjs";
 import { resultsIn } from "./support/user.mjs";
 

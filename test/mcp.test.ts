@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { isRunning, setUpMcp, until, use } from "./support/mcp.mjs";
+import { isRunning, setUpTerminal } from "./support/interactive.mjs";
+import { setUpMcp, until, use } from "./support/mcp.mjs";
 import { program, serveHttp } from "./support/mcp-server.mjs";
 import { resultsIn } from "./support/user.mjs";
 
@@ -315,6 +316,22 @@ describe("configuration", () => {
 		expect(await user.use("mcp__a__echo")).toBe("echo {}");
 		await expect(user.notice("/mcp reconnect b")).rejects.toThrow('no MCP server named "b"');
 		expectStablePrefix(it);
+	});
+
+	test("in the terminal, /mcp is a menu", async () => {
+		const it = await setUpTerminal([{ text: "done" }], {
+			files: { "../agent/mcp.json": { mcpServers: { a: program() } } },
+		});
+		const terminal = await it.open();
+		await terminal.submit("/mcp reconnect a");
+		await terminal.see("a: connected, 1 tool");
+		await terminal.submit("/mcp");
+		await terminal.see("MCP servers");
+		await terminal.press("\r");
+		await terminal.see("Tools: echo");
+		await terminal.press("\x1b[B");
+		await terminal.press("\r");
+		await terminal.see("a: disabled");
 	});
 
 	test("an extension can add a server, or take over the whole job", async () => {

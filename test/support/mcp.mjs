@@ -47,12 +47,3 @@ export async function setUpMcp(servers, options) {
 		},
 	});
 }
-
-export function isRunning(pid) {
-	try {
-		process.kill(pid, 0);
-		return !existsSync("/proc/self") || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-	} catch {
-		return false;
-	}
-}

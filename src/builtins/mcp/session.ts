@@ -126,7 +126,10 @@ export class McpSession {
 			({ config }) => exposureOf(config) !== "hidden" || config.toolExposure,
 		);
 		if (name !== undefined && !servers.length) throw new Error(`The MCP server ${name} is hidden.`);
-		const waits = servers.map((server) => server.connect());
+		// One that has failed before must not slow every search down.
+		const waits = servers.map((server) =>
+			unlessAborted(server.connect(), server.error && !name ? AbortSignal.timeout(FIRST_SIGHT_MS) : undefined),
+		);
 		if (name === undefined) waits.push(...this.#api.getPendingNamespaces().map(({ ready }) => ready as Promise<void>));
 		const patience = name === undefined ? AbortSignal.timeout(PATIENCE_MS) : undefined;
 		await unlessAborted(unlessAborted(Promise.allSettled(waits), patience), signal);

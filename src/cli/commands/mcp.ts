@@ -222,10 +222,8 @@ const COMMANDS: Record<string, Command> = {
 					2,
 				),
 			);
-		else
-			print(
-				servers.map((server) => detailsOf(server)).join("\n") || "There are no MCP servers. See `reins mcp --help`.",
-			);
+		else if (servers.length) print(servers.map((server) => detailsOf(server)).join("\n"));
+		else if (!problems.length) print("There are no MCP servers. See `reins mcp --help`.");
 		const hasFailed = servers.some(({ state, config }) => isEnabled(config) && state !== "connected");
 		await Promise.all(servers.map((server) => server.close()));
 		return hasFailed || problems.some(({ isError }) => isError) ? 1 : 0;
