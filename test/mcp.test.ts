@@ -326,9 +326,10 @@ describe("configuration", () => {
 		await terminal.submit("/mcp reconnect a");
 		await terminal.see("a: connected, 1 tool");
 		await terminal.submit("/mcp");
-		await terminal.see("MCP servers");
+		await terminal.see("enter choose");
 		await terminal.press("\r");
 		await terminal.see("Tools: echo");
+		await terminal.see("enter choose");
 		await terminal.press("\x1b[B");
 		await terminal.press("\r");
 		await terminal.see("a: disabled");
