@@ -23,6 +23,10 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
 		help: "Add, check or sign in to MCP servers",
 		run: async (args, launcher) => (await import("./commands/mcp.ts")).runMcp(args, launcher),
 	},
+	slack: {
+		help: "Run a Slack bot",
+		run: async (args, launcher) => (await import("./commands/slack.ts")).runSlack(args, launcher),
+	},
 	update: {
 		help: "Refresh the list of models",
 		run: async (args, launcher) => (await import("./commands/update.ts")).runUpdate(args, await modelsOf(launcher)),

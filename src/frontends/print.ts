@@ -4,6 +4,7 @@ import { NO_UI } from "../extensions/ui.ts";
 import type { AgentSessionEvent } from "../session/events.ts";
 import type { AgentSessionRuntime } from "../session/runtime.ts";
 import { attachFrontend } from "./attach.ts";
+import { describeCall } from "./describe-call.ts";
 import { type Output, plainText, tell } from "./output.ts";
 import { toWire } from "./wire.ts";
 
@@ -22,10 +23,7 @@ function oneLine(text: string): string {
 
 /** What a person who watches should see. */
 function progressOf(event: AgentSessionEvent): string | undefined {
-	if (event.type === "tool_execution_start") {
-		const { command, pattern, path } = (event.args ?? {}) as Record<string, unknown>;
-		return `· ${oneLine(`${event.toolName} ${command ?? pattern ?? path ?? JSON.stringify(event.args)}`)}`;
-	}
+	if (event.type === "tool_execution_start") return `· ${oneLine(describeCall(event))}`;
 	if (event.type === "tool_execution_end" && event.isError) {
 		const lines = textOf(event.result.content).trim().split("\n");
 		return `  ${oneLine(`${event.toolName} failed: ${event.toolName === "bash" ? lines.at(-1) : lines[0]}`)}`;

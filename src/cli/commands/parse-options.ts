@@ -16,3 +16,21 @@ export function parseOptions<T extends Options>(command: string, args: string[],
 		throw new ConfigError(`${problem}.${unknown ? didYouMean(unknown, names) : ""} See \`reins ${command} --help\`.`);
 	}
 }
+
+/** For a subcommand that runs sessions: the arguments that are not its own are the sessions'. */
+export function takeOptions<T extends Options>(
+	command: string,
+	args: string[],
+	options: T,
+): Parsed<T> & { rest: string[] } {
+	const [own, rest]: [string[], string[]] = [[], []];
+	for (let index = 0; index < args.length; index++) {
+		const word = args[index] as string;
+		const option = Object.entries(options).find(
+			([name, { short }]) => word.split("=")[0] === `--${name}` || word === `-${short}`,
+		)?.[1];
+		(option ? own : rest).push(word);
+		if (option?.type === "string" && !word.includes("=")) own.push(...args.slice(index + 1, ++index + 1));
+	}
+	return { ...parseOptions(command, own, options), rest };
+}

@@ -1,0 +1,133 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Logger, LogLevel } from "@slack/web-api";
+import { ConfigError } from "../../config/errors.ts";
+import { resolveUserPath } from "../../config/folders.ts";
+import { NO_MODEL_HELP } from "../../config/models/model-runtime.ts";
+import { peer } from "../../config/peer.ts";
+import { NO_UI } from "../../extensions/ui.ts";
+import { attachFrontend } from "../../frontends/attach.ts";
+import { tell } from "../../frontends/output.ts";
+import { Bot } from "../../frontends/slack/bot.ts";
+import { stayConnected } from "../../frontends/slack/connection.ts";
+import { MANIFEST } from "../../frontends/slack/manifest.ts";
+import { BotState } from "../../frontends/slack/state.ts";
+import { errorCodeOf, SlackWeb } from "../../frontends/slack/web.ts";
+import { pathsIn } from "../../session/resources/locations.ts";
+import type { Launcher, SessionRequest } from "../launcher.ts";
+import { takeOptions } from "./parse-options.ts";
+
+const HELP = `Usage: reins slack --allow <user ids> [options] [the options of a session, such as --model]
+
+Runs a Slack bot in Socket Mode, with the tokens in SLACK_APP_TOKEN and SLACK_BOT_TOKEN.
+
+  --allow <U1,U2>   Who can command it and approve its calls
+  --dir <folder>    Where its workspaces, sessions and state are kept
+  --no-sandbox      Run commands as you, unconfined
+  --api-url <url>   Another address of Slack's API, such as GovSlack's
+  --manifest        Print the app manifest to paste into Slack
+`;
+
+const OPTIONS = {
+	help: { type: "boolean", short: "h" },
+	manifest: { type: "boolean" },
+	allow: { type: "string", multiple: true },
+	dir: { type: "string" },
+	"no-sandbox": { type: "boolean" },
+	"api-url": { type: "string" },
+} as const;
+
+const PACKAGES = "@slack/socket-mode@3 @slack/web-api@8 undici@7";
+const REQUEST_TIMEOUT_MS = 120_000;
+const quiet = (): void => {};
+/** What goes wrong reaches the bot as an error, and is told there. */
+const logger: Logger = {
+	debug: quiet,
+	info: quiet,
+	warn: quiet,
+	error: quiet,
+	setLevel: quiet,
+	setName: quiet,
+	getLevel: () => "error" as LogLevel,
+};
+
+/** Takes it out of the environment, so that no tool, extension or server inherits it. */
+function takeToken(name: string): string {
+	const token = process.env[name]?.trim();
+	delete process.env[name];
+	if (!token) throw new ConfigError(`Set ${name}. docs/slack.md says where to get it.`);
+	return token;
+}
+
+function allowedUsersIn(given: string[] = []): string[] {
+	const ids = given.flatMap((list) => list.toUpperCase().split(/[\s,]+/)).filter(Boolean);
+	const wrong = ids.find((id) => !/^[UW][A-Z\d]+$/.test(id));
+	if (ids.length && !wrong) return ids;
+	const problem = wrong ? `${wrong} is not a member id` : "Nobody is allowed to command the bot";
+	throw new ConfigError(`${problem}. Give ids, as in --allow U012AB3CD: in a Slack profile, choose "Copy member ID".`);
+}
+
+export async function runSlack(args: string[], launcher: Launcher): Promise<number> {
+	const { values: flags, rest } = takeOptions("slack", args, OPTIONS);
+	if (flags.help || flags.manifest) {
+		process.stdout.write(flags.help ? HELP : `${JSON.stringify(MANIFEST, null, 2)}\n`);
+		return 0;
+	}
+	const allowedUsers = allowedUsersIn(flags.allow);
+	const [appToken, botToken] = [takeToken("SLACK_APP_TOKEN"), takeToken("SLACK_BOT_TOKEN")];
+	const [{ SocketModeClient }, { WebClient }] = await peer("The Slack bot", PACKAGES, () =>
+		Promise.all([import("@slack/socket-mode"), import("@slack/web-api")]),
+	);
+
+	const home = flags.dir ? resolveUserPath(flags.dir) : join(launcher.folders.dataDir, "slack");
+	const [workspaces, own] = [join(home, "channels"), join(home, "bot")];
+	const state = new BotState(own);
+	// A workspace is the model's to write, so nothing in it is trusted; and no channel reads another's.
+	const requestFor = (channel: string, words: string[]): SessionRequest => {
+		const cwd = join(workspaces, channel);
+		mkdirSync(cwd, { recursive: true, mode: 0o700 });
+		const settings = { sandbox: { denyRead: [own, ...pathsIn(workspaces).filter((path) => path !== cwd)] } };
+		return { cwd, settings, words: [...rest, "--no-approve", `--sandbox=${!flags["no-sandbox"]}`, ...words] };
+	};
+
+	// What would fail in every thread is said now.
+	const trial = await launcher.open(requestFor(".trial", ["--no-session"]));
+	await attachFrontend(trial, {
+		uiContext: NO_UI,
+		onEvent: (event) => event.type === "warning" && tell(`Warning: ${event.message}`),
+	});
+	if (!trial.session.model) throw new ConfigError(NO_MODEL_HELP);
+	await trial.services.modelRuntime.requireAuth(trial.session.model);
+	await trial.dispose();
+
+	const common = { slackApiUrl: flags["api-url"], timeout: REQUEST_TIMEOUT_MS };
+	const once = { ...common, retryConfig: { retries: 0 } };
+	const identity = await new WebClient(botToken, { ...once, logger }).auth.test().catch((error) => {
+		throw new ConfigError(
+			`Cannot sign in to Slack: ${errorCodeOf(error)}. Check the network, and that SLACK_BOT_TOKEN is the bot's token, xoxb-….`,
+		);
+	});
+	const closer = new AbortController();
+	launcher.beforeClose = () => closer.abort();
+	const bot = new Bot({
+		web: new SlackWeb(new WebClient(botToken, { ...common, logger }), tell),
+		state,
+		closing: closer.signal,
+		botUserId: identity.user_id ?? "",
+		allowedUsers,
+		openSession: (channel, thread, factory) =>
+			launcher.open({
+				...requestFor(channel, ["--session-dir", join(own, "sessions", channel), "--session-id", thread]),
+				extensionFactories: [{ name: "slack", factory }],
+			}),
+	});
+	tell(
+		`Reins is @${identity.user} in ${identity.team}. Its workspaces are in ${workspaces}.${flags["no-sandbox"] ? " Commands run as you, unconfined." : ""}`,
+	);
+	await stayConnected(
+		() => new SocketModeClient({ appToken, logger, autoReconnectEnabled: false, clientOptions: { ...once } }),
+		bot,
+		closer.signal,
+	);
+	return 0;
+}
