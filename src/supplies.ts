@@ -2,11 +2,12 @@
 import { BUILTINS } from "./builtins/index.ts";
 import { piModules } from "./pi/index.ts";
 import type { Host } from "./pi/sdk.ts";
+import { pods } from "./pods/provider.ts";
 import type { Supplies } from "./session/resources/resource-loader.ts";
 
 export function suppliesWith(host: Host): Supplies {
 	return {
-		builtins: BUILTINS,
+		builtins: { ...BUILTINS, pods },
 		modules: {
 			reins: host.root,
 			"reins/ai": () => import("./ai/index.ts"),

@@ -23,6 +23,10 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
 		help: "Add, check or sign in to MCP servers",
 		run: async (args, launcher) => (await import("./commands/mcp.ts")).runMcp(args, launcher),
 	},
+	pods: {
+		help: "Serve a model on a GPU machine of your own",
+		run: async (args, launcher) => (await import("./commands/pods.ts")).runPods(args, launcher),
+	},
 	slack: {
 		help: "Run a Slack bot",
 		run: async (args, launcher) => (await import("./commands/slack.ts")).runSlack(args, launcher),

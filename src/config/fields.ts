@@ -1,8 +1,8 @@
 // Schemas that carry their TypeScript type, so that a shape is written once.
 import type { Schema } from "./schema.ts";
 
-declare const VALUE: unique symbol;
-export type Field<T> = Schema & { [VALUE]?: T };
+/** `holds` is never set: it is there for its type. */
+export type Field<T> = Schema & { holds?: T };
 export type ValueOf<TField> = TField extends Field<infer T> ? T : never;
 export type Fields = Record<string, Schema>;
 type Values<TFields> = { [TKey in keyof TFields]: ValueOf<TFields[TKey]> };

@@ -43,6 +43,15 @@ const FIELDS = {
 		mapOf(either(text, oneOf([false]))),
 		"Another address for ollama, lmstudio, llama.cpp or vllm, or false to leave it alone.",
 	),
+	pods: about(
+		mapOf(
+			group(
+				{ sshArgs: texts, models: mapOf(group({}, { port: count, contextWindow: { ...count, minimum: 1 } })) },
+				{ host: text },
+			),
+		),
+		"The machines of `reins pods`, and the models that they serve.",
+	),
 
 	steeringMode: about(queueMode, "How many steering messages join each turn.", "one-at-a-time"),
 	followUpMode: about(queueMode, "How many follow-ups join when a run would end.", "one-at-a-time"),
@@ -198,7 +207,7 @@ export const SETTINGS_SCHEMA = group(FIELDS);
 export type Settings = ValueOf<typeof SETTINGS_SCHEMA>;
 
 /** A project cannot set these: they decide what is trusted, or where keys are sent. */
-export const USER_ONLY: readonly (keyof Settings)[] = ["defaultProjectTrust", "httpProxy", "localServers"];
+export const USER_ONLY: readonly (keyof Settings)[] = ["defaultProjectTrust", "httpProxy", "localServers", "pods"];
 
 /** The user's and the project's entries both count. Of any other list, the project's replaces the user's. */
 export const LISTS_THAT_ADD_UP: readonly string[] = ["extensions", "skills", "prompts", "themes", "packages"];

@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import { ConfigError, type Diagnostic } from "./errors.ts";
 import { isJsonObject, type JsonObject, readJsonFile, updateJsonFile } from "./json-file.ts";
-import { checkJsonFile, findProblems, type Schema } from "./schema.ts";
+import { checkJsonFile, findProblems, type Schema, type SchemaProblem } from "./schema.ts";
 import { LISTS_THAT_ADD_UP, NO_EFFECT, SETTINGS_SCHEMA, type Settings, USER_ONLY } from "./settings-schema.ts";
 
 export type SettingsScope = "user" | "project";
+
+type SettingsKey = readonly [keyof Settings, ...string[]];
 
 interface Layer {
 	path?: string;
@@ -106,29 +108,24 @@ export class SettingsManager {
 	}
 
 	/** Changes one key, such as `["retry", "enabled"]`, at once here and then in its file. Undefined removes it. */
-	async set(key: readonly [keyof Settings, ...string[]], value: unknown, scope: SettingsScope = "user"): Promise<void> {
-		const layer = this.#layers[scope];
-		const [problem] = findProblems(withValue({}, key, value), SETTINGS_SCHEMA);
-		if (problem) throw new ConfigError(problem.message);
-		const { path } = layer;
-		if (!path && this.#layers.user.path) throw new ConfigError("Trust this project first, with /trust or --approve.");
-		this.#setLayers({ [scope]: { ...layer, value: withValue(layer.value, key, value) } });
-		if (!path) return;
-		const write = this.#writing.then(() => updateJsonFile(path, () => [[[...key], value]]));
-		this.#writing = write.catch(() => {});
-		await write;
+	set(key: SettingsKey, value: unknown, scope?: SettingsScope): Promise<void> {
+		return this.update(key, () => value, scope);
 	}
 
-	/** Like `set`, for a value of the user's that builds on the old one, which another process may have changed. */
-	async update(key: readonly [keyof Settings, ...string[]], change: (old: unknown) => unknown): Promise<void> {
+	/** Like `set`, for a value that builds on the old one, which another process may have changed. */
+	async update(key: SettingsKey, change: (old: unknown) => unknown, scope: SettingsScope = "user"): Promise<void> {
 		const changed = (settings: unknown): unknown => {
 			const value = change(key.reduce((part, name) => (isJsonObject(part) ? part[name] : undefined), settings));
-			const [problem] = findProblems(withValue({}, key, value), SETTINGS_SCHEMA);
+			const isOfKey = (problem: SchemaProblem): boolean =>
+				key.every((name, index) => name === (problem.key[index] ?? name));
+			const problem = findProblems(withValue(settings, key, value), SETTINGS_SCHEMA).find(isOfKey);
 			if (problem) throw new ConfigError(problem.message);
 			return value;
 		};
-		const { path, ...layer } = this.#layers.user;
-		this.#setLayers({ user: { ...layer, path, value: withValue(layer.value, key, changed(layer.value)) as Settings } });
+		const layer = this.#layers[scope];
+		const { path } = layer;
+		if (!path && this.#layers.user.path) throw new ConfigError("Trust this project first, with /trust or --approve.");
+		this.#setLayers({ [scope]: { ...layer, value: withValue(layer.value, key, changed(layer.value)) } });
 		if (!path) return;
 		const write = this.#writing.then(() => updateJsonFile(path, (current) => [[[...key], changed(current)]]));
 		this.#writing = write.catch(() => {});

@@ -9,7 +9,9 @@ import { BOT, startSlack, TOKENS } from "../support/slack-server.mjs";
 const AT = `<@${BOT}>`;
 const DONE = { text: "done" };
 const eventually = (check) => expect.poll(check, { timeout: 60_000 });
-const echo = ({ messages }) => ({ text: `re: ${messages.findLast(({ text }) => text.startsWith("[from")).text.split("\n")[1]}` });
+const echo = ({ messages }) => ({
+	text: `re: ${messages.findLast(({ text }) => text.startsWith("[from")).text.split("\n")[1]}`,
+});
 
 async function setUpBot(script, { args = [], ...options } = {}) {
 	requireProgram("bwrap");
@@ -20,25 +22,53 @@ async function setUpBot(script, { args = [], ...options } = {}) {
 		const before = slack.sockets.length;
 		const child = w.start([], { prefix: ["bash", "-c", `exec "$0" "$1" ${words.join(" ")}`], timeoutMs: 0 });
 		onTestFinished(() => child.kill("SIGKILL") && child.done);
-		await eventually(() => slack.sockets.length > before || (child.exitCode !== null && child.output.stderr)).toBe(true);
+		await eventually(() => slack.sockets.length > before || (child.exitCode !== null && child.output.stderr)).toBe(
+			true,
+		);
 		return child;
 	}
 	const textsIn = (message) => slack.repliesTo(message).map(({ text }) => text);
 	const answersIn = (message) => slack.repliesTo(message).flatMap(({ text, metadata }) => (metadata ? text : []));
-	const ended = (message, outcome = "Done") => eventually(() => textsIn(message).findLast((text) => text.startsWith("_"))).toMatch(new RegExp(`^_${outcome}`));
+	const ended = (message, outcome = "Done") =>
+		eventually(() => textsIn(message).findLast((text) => text.startsWith("_"))).toMatch(new RegExp(`^_${outcome}`));
 	const question = async (message) => {
 		const open = () => slack.repliesTo(message).find(({ blocks }) => blocks.length);
 		await eventually(open).toBeDefined();
 		return open();
 	};
-	const whispers = () => slack.calls.flatMap(({ method, args }) => (method === "chat.postEphemeral" ? `${args.user}: ${args.text}` : []));
-	return { w, slack, words, start, textsIn, answersIn, ended, question, whispers, inChannel: (path) => `../slack/channels/${path}` };
+	const whispers = () =>
+		slack.calls.flatMap(({ method, args }) => (method === "chat.postEphemeral" ? `${args.user}: ${args.text}` : []));
+	return {
+		w,
+		slack,
+		words,
+		start,
+		textsIn,
+		answersIn,
+		ended,
+		question,
+		whispers,
+		inChannel: (path) => `../slack/channels/${path}`,
+	};
 }
 
 test("L1, L3: a mention is acknowledged, and runs once in its channel's sandbox; nothing else starts a run", async () => {
-	const probe = "echo hi > made.txt; env; cat /proc/*/environ ../CTWO/private.txt ../../bot/state.json; touch ../../escaped";
+	const probe =
+		"echo hi > made.txt; env; cat /proc/*/environ ../CTWO/private.txt ../../bot/state.json; touch ../../escaped";
 	const files = { "../slack/channels/CTWO/private.txt": "of another channel" };
-	const { w, slack, start, textsIn, ended, whispers, inChannel } = await setUpBot([call("bash", { command: probe }), { text: "**Made** [it](https://example.com)." }], { files });
+	const { w, slack, start, textsIn, ended, whispers, inChannel } = await setUpBot(
+		[
+			{
+				calls: [
+					{ name: "grep", args: { pattern: "xoxb", path: "/proc/self/environ" } },
+					{ name: "read", args: { path: "/proc/self/environ" } },
+					{ name: "bash", args: { command: probe } },
+				],
+			},
+			{ text: "**Made** [it](https://example.com)." },
+		],
+		{ files, args: ["--tools", "+grep"] },
+	);
 	await start();
 	slack.say("chatter");
 	slack.say(`${AT} beep`, { bot_id: "BOTHER" });
@@ -47,11 +77,21 @@ test("L1, L3: a mention is acknowledged, and runs once in its channel's sandbox;
 	const retry = slack.deliver(message, 1);
 	slack.deliver({ type: "message", subtype: "message_changed", channel: "CONE", ts: "1.5", message });
 	await ended(message);
-	expect(textsIn(message)).toEqual([expect.stringMatching(/^_Done · 1 tool call_\n✗ `bash echo hi &gt; made/), "*Made* <https://example.com|it>."]);
-	expect([slack.acks.has(retry), w.model.requests.length, w.read(inChannel("CONE/made.txt"))]).toEqual([true, 2, "hi\n"]);
+	expect(textsIn(message)).toEqual([
+		expect.stringMatching(/^_Done · 3 tool calls_\n✗ .*\n✗ .*\n✗ `bash echo hi &gt; made/),
+		"*Made* <https://example.com|it>.",
+	]);
+	expect([slack.acks.has(retry), w.model.requests.length, w.read(inChannel("CONE/made.txt"))]).toEqual([
+		true,
+		2,
+		"hi\n",
+	]);
 	expect(w.sent()[1]).toMatch(/^\[from UANN, message [\d.]+, .*\]\nmake a <file>$/);
-	expect(w.sent().at(-1)).not.toMatch(/xoxb|xapp|of another channel|heardUntil/);
-	expect([existsSync(w.path("../slack/escaped")), whispers()]).toEqual([false, [expect.stringMatching(/^UEVE: You are not/)]]);
+	expect(w.sent().slice(-3).join()).not.toMatch(/xoxb-|xapp-|of another channel|heardUntil/);
+	expect([existsSync(w.path("../slack/escaped")), whispers()]).toEqual([
+		false,
+		[expect.stringMatching(/^UEVE: You are not/)],
+	]);
 });
 
 test("a thread is a session: a reply steers or goes on, and L8: stop aborts at once", async () => {
@@ -73,13 +113,18 @@ test("a thread is a session: a reply steers or goes on, and L8: stop aborts at o
 	await eventually(() => answersIn(message)).toEqual(["re: two", "re: four"]);
 	expect(w.sent().flatMap((text) => text.match(/\]\n(\w+)$/)?.[1] ?? [])).toEqual(["one", "two", "three", "four"]);
 	for (const command of ["/session", "/export /tmp/x"]) reply(command);
-	await eventually(() => textsIn(message).slice(-2)).toEqual([expect.stringContaining("4 yours"), expect.stringContaining("no command /export")]);
+	await eventually(() => textsIn(message).slice(-2)).toEqual([
+		expect.stringContaining("4 yours"),
+		expect.stringContaining("no command /export"),
+	]);
 });
 
 test("an approval is a row of buttons that only listed users can press, and a reason is a reply", async () => {
 	const long = `touch ${"long-".repeat(20)}name`;
 	const script = [call("bash", { command: "touch yes # <!channel>" }), call("bash", { command: long }), DONE];
-	const { w, slack, start, ended, question, textsIn, whispers, inChannel } = await setUpBot(script, { args: ["--tool-approval", "ask"] });
+	const { w, slack, start, ended, question, textsIn, whispers, inChannel } = await setUpBot(script, {
+		args: ["--tool-approval", "ask"],
+	});
 	await start();
 	const message = slack.say(`${AT} go`);
 	const first = structuredClone(await question(message));
@@ -96,7 +141,11 @@ test("an approval is a row of buttons that only listed users can press, and a re
 	await eventually(() => textsIn(message).at(-1)).toContain("Why not?");
 	slack.say("too long", { thread: message.ts });
 	await ended(message);
-	expect([existsSync(w.path(inChannel("CONE/yes"))), w.sent().at(-1), whispers()[1]]).toEqual([true, "The user refused this call: too long", "UANN: This question is no longer open."]);
+	expect([existsSync(w.path(inChannel("CONE/yes"))), w.sent().at(-1), whispers()[1]]).toEqual([
+		true,
+		"The user refused this call: too long",
+		"UANN: This question is no longer open.",
+	]);
 });
 
 test("L4, L5, L7: progress is edited about once a second, and a long answer is split and posted once, through Slack's errors", async () => {
@@ -109,29 +158,45 @@ test("L4, L5, L7: progress is edited about once a second, and a long answer is s
 	await ended(message);
 	await eventually(() => answersIn(message).at(-1)).toMatch(/The end\.$/);
 	const parts = answersIn(message);
-	expect([parts[0].split("\n")[0], parts.join().match(/a line of code &amp; more/g).length]).toEqual(["&lt;!channel&gt; &lt;@UANN&gt;", 400]);
+	expect([parts[0].split("\n")[0], parts.join().match(/a line of code &amp; more/g).length]).toEqual([
+		"&lt;!channel&gt; &lt;@UANN&gt;",
+		400,
+	]);
 	expect(parts.map((part) => part.match(/```/g).length)).toEqual([2, 2, 2]);
 	const edits = slack.calls.filter(({ method }) => method === "chat.update").slice(0, -1);
 	expect(edits.length).toBeGreaterThan(1);
 	expect(edits.filter(({ time }, index) => time - edits[index - 1]?.time < 900)).toEqual([]);
-	expect([bot.exitCode, bot.output.stderr]).toEqual([null, expect.stringContaining("Could not update a message: fatal_error")]);
+	expect([bot.exitCode, bot.output.stderr]).toEqual([
+		null,
+		expect.stringContaining("Could not update a message: fatal_error"),
+	]);
 });
 
 test("files go both ways, and each channel has its own memory and skills", async () => {
-	const files = { "../slack/channels/CONE/MEMORY.md": "Likes tabs.", "../slack/channels/CONE/skills/ship/SKILL.md": "---\ndescription: Ships it\n---\nHow." };
+	const files = {
+		"../slack/channels/CONE/MEMORY.md": "Likes tabs.",
+		"../slack/channels/CONE/skills/ship/SKILL.md": "---\ndescription: Ships it\n---\nHow.",
+	};
 	const sends = { calls: ["out.txt", "link"].map((path) => ({ name: "send_file", args: { path } })) };
 	const script = [call("bash", { command: "cat inbox/* > out.txt; ln -s /etc/hostname link" }), sends, DONE];
 	const { w, slack, start, ended } = await setUpBot(script, { files });
 	await start();
 	const foreign = { name: "foreign", size: 1, url_private_download: `${w.model.url}/file` };
-	const message = slack.say(`${AT} copy`, { subtype: "file_share", files: [slack.file("../../a b.txt", "content"), foreign, { ...slack.file("huge", ""), size: 2 ** 30 }] });
+	const message = slack.say(`${AT} copy`, {
+		subtype: "file_share",
+		files: [slack.file("../../a b.txt", "content"), foreign, { ...slack.file("huge", ""), size: 2 ** 30 }],
+	});
 	await ended(message);
 	expect(w.sent(0)).toEqual([
 		expect.stringContaining("Ships it"),
-		expect.stringMatching(/Attached: inbox\/[\d.]+-1-\.\._\.\._a_b\.txt\].*foreign .*not stored in Slack.*huge .*32 MiB/s),
+		expect.stringMatching(
+			/Attached: inbox\/[\d.]+-1-\.\._\.\._a_b\.txt\].*foreign .*not stored in Slack.*huge .*32 MiB/s,
+		),
 		expect.stringContaining("Likes tabs."),
 	]);
-	expect(slack.uploads).toMatchObject([{ filename: "out.txt", channel_id: "CONE", thread_ts: message.ts, body: expect.stringContaining("content") }]);
+	expect(slack.uploads).toMatchObject([
+		{ filename: "out.txt", channel_id: "CONE", thread_ts: message.ts, body: expect.stringContaining("content") },
+	]);
 	expect(w.sent().at(-1)).toContain("Only a file in the working folder");
 	await ended(slack.say(`${AT} hello`, { channel: "CTWO" }));
 	expect(w.model.requests.at(-1).raw).not.toMatch(/Likes tabs|Ships it/);
@@ -152,12 +217,24 @@ test("L2: after a kill in mid-run it goes on, and picks up what it missed, once 
 	for (const text of ["a", "b", "c", `${AT} in a thread`]) slack.say(text, { channel: "CTWO", thread: parent.ts });
 	slack.faults["conversations.history"] = [429];
 	await start();
-	const onlyRetried = { type: "app_mention", channel: "CONE", user: "UANN", ts: "1000000000.000001", text: `${AT} retried` };
+	const onlyRetried = {
+		type: "app_mention",
+		channel: "CONE",
+		user: "UANN",
+		ts: "1000000000.000001",
+		text: `${AT} retried`,
+	};
 	for (const event of [cutOff, missed[0], onlyRetried]) slack.deliver(event, 2);
 	const all = [cutOff, ...missed, onlyRetried];
 	for (const message of all) await ended(message);
-	await eventually(() => all.map(answersIn)).toEqual(["cut off", "missed", "direct", "in a thread", "retried"].map((text) => [`re: ${text}`]));
-	expect([w.read(inChannel("CONE/runs.txt")), w.model.requests.length, slack.repliesTo(cutOff).length]).toEqual(["ran\n", 7, 2]);
+	await eventually(() => all.map(answersIn)).toEqual(
+		["cut off", "missed", "direct", "in a thread", "retried"].map((text) => [`re: ${text}`]),
+	);
+	expect([w.read(inChannel("CONE/runs.txt")), w.model.requests.length, slack.repliesTo(cutOff).length]).toEqual([
+		"ran\n",
+		7,
+		2,
+	]);
 });
 
 test("an answer that Slack took just before a kill is not posted again, and SIGTERM only pauses a run", async () => {
@@ -190,18 +267,30 @@ test("L6: it connects again after disconnect, an outage and a socket that is dea
 	slack.sockets[1].pause();
 	const message = slack.say(`${AT} unheard`);
 	await eventually(() => answersIn(message)).toEqual(["re: unheard"]);
-	expect([slack.sockets.length, slack.calls.filter(({ method }) => method === "apps.connections.open").length]).toEqual([3, 4]);
+	expect([slack.sockets.length, slack.calls.filter(({ method }) => method === "apps.connections.open").length]).toEqual(
+		[3, 4],
+	);
 });
 
 test("it sets itself a reminder and a recurring task, which outlast a restart", async () => {
 	const add = (args) => ({ name: "schedule", args: { action: "add", prompt: "check", ...args } });
-	const wishes = [{ inSeconds: 1 }, { cron: "0 9 * * 1", timezone: "Europe/Paris" }, { cron: "* * * * *" }, { at: "2001-01-01T00:00Z" }, { cron: "nonsense" }];
+	const wishes = [
+		{ inSeconds: 1 },
+		{ cron: "0 9 * * 1", timezone: "Europe/Paris" },
+		{ cron: "* * * * *" },
+		{ at: "2001-01-01T00:00Z" },
+		{ cron: "nonsense" },
+	];
 	const { w, slack, start, answersIn, ended } = await setUpBot(scriptOf({ calls: wishes.map(add) }, DONE, echo));
 	const bot = await start();
 	const message = slack.say(`${AT} remind me`);
 	await eventually(() => answersIn(message)).toEqual(["done", expect.stringMatching(/is due: check$/)]);
 	await ended(message);
-	expect(w.sent(1).slice(-4)).toEqual([/T0[78]:00:00.000Z, recurs/, /5 minutes/, /not a time in the future/, /nonsense/].map(expect.stringMatching));
+	expect(w.sent(1).slice(-4)).toEqual(
+		[/T0[78]:00:00.000Z, recurs/, /5 minutes/, /not a time in the future/, /nonsense/].map((pattern) =>
+			expect.stringMatching(pattern),
+		),
+	);
 	bot.kill("SIGTERM");
 	await bot.done;
 	const statePath = "../slack/bot/state.json";
@@ -223,7 +312,8 @@ test("what is wrong with the set-up is said at the start", async () => {
 		[[...words, "--modle", "x"], {}, /Did you mean --model/],
 		[words, { PATH: w.home }, /sandbox cannot start/],
 	];
-	for (const [args, variables, message] of cases) expect(await w.bare(args, { variables })).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+	for (const [args, variables, message] of cases)
+		expect(await w.bare(args, { variables })).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
 	await start();
 	expect(await w.bare(words)).toMatchObject({ code: 2, stderr: expect.stringContaining("already") });
 	expect(JSON.parse((await w.bare(["slack", "--manifest"])).stdout).settings.socket_mode_enabled).toBe(true);

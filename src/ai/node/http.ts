@@ -24,6 +24,11 @@ export const nodeHttp: HttpClient = async (request) => {
 	}
 };
 
+/** Plain HTTP over the connections that `agent` makes, such as those of a tunnel. */
+export function nodeHttpWith(agent: Agent, request: HttpRequest): Promise<HttpResponse> {
+	return send(process.getBuiltinModule("node:http"), new URL(request.url), request, agent);
+}
+
 function hasProxyVariable(): boolean {
 	return ["http_proxy", "https_proxy", "all_proxy"].some(
 		(name) => process.env[name] || process.env[name.toUpperCase()],

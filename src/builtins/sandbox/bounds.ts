@@ -76,6 +76,9 @@ export function findBounds({ cwd, tempDir, agentDir, ownFolders }: Places, setti
 
 export const isIn = (folders: string[], path: string): boolean => folders.some((folder) => isWithin(folder, path));
 
+/** For the file tools. They run in the agent's process, whose /proc holds its keys; a command gets a /proc of its own. */
+export const mayRead = ({ hidden }: Bounds, path: string): boolean => !isIn(["/proc", ...hidden], path);
+
 export const mayWrite = ({ writable, readOnly, hidden }: Bounds, path: string): boolean =>
 	isIn(writable, path) && !isIn(readOnly, path) && !isIn(hidden, path);
 

@@ -9,6 +9,7 @@ import {
 	type Bounds,
 	findBounds,
 	isIn,
+	mayRead,
 	mayWrite,
 	type Places,
 	type SandboxSettings,
@@ -93,14 +94,14 @@ export async function confine(env: ExecutionEnv, places: Places, settings: Sandb
 		async (path: string, ...rest: TRest): FileResult<T> => {
 			const real = await env.canonicalPath(path);
 			if (!real.ok) return real;
-			if (writes ? mayWrite(currentBounds(), real.value) : !isIn(bounds.hidden, real.value))
+			if (writes ? mayWrite(currentBounds(), real.value) : mayRead(bounds, real.value))
 				return method.call(env, path, ...rest);
 			const message = `${real.value}: the sandbox does not let this be ${writes ? "changed" : "read"}.`;
 			return err(new FileError("permission_denied", message, real.value));
 		};
 	const isShown = async (folder: string): Promise<(path: string) => boolean> => {
 		const real = await env.canonicalPath(folder);
-		return (path) => real.ok && !isIn(bounds.hidden, join(real.value, path));
+		return (path) => real.ok && mayRead(bounds, join(real.value, path));
 	};
 
 	const probe = await exec("true", { mergeStderr: true, timeoutMs: 20_000 });

@@ -3,6 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
+import { Duplex } from "node:stream";
 import { ExecutionError } from "../env.ts";
 import { keeperScript, quote } from "./ssh-scripts.ts";
 
@@ -180,6 +181,38 @@ export class SshConnection {
 			child?.kill();
 			for (const pipe of child?.stdio ?? []) pipe?.destroy();
 		}
+	}
+
+	/** A connection to a port on the host's own loopback. */
+	async forward(port: number): Promise<Duplex> {
+		await this.open();
+		const socket = this.#master?.socket ?? "none";
+		const child = this.#spawn(socket, [...asOptions(["ControlMaster=no"]), "-W", `127.0.0.1:${port}`]);
+		let [said, heard] = ["", false];
+		const stream = new Duplex({
+			read: () => void child.stdout.resume(),
+			write: (chunk, _encoding, done) => void child.stdin.write(chunk, () => done()),
+			destroy(error, done) {
+				child.kill();
+				done(error);
+			},
+		});
+		child.stdin.on("error", () => {});
+		child.stderr.on("data", (chunk) => {
+			said += chunk;
+		});
+		child.stdout.on("data", (chunk) => {
+			heard = true;
+			if (!stream.push(chunk)) child.stdout.pause();
+		});
+		const refusal = (): Error =>
+			Object.assign(new Error(`nothing answers on port ${port} of ${this.host}. ${said}`.trim()), {
+				code: "ECONNREFUSED",
+			});
+		child
+			.on("error", (error) => stream.destroy(error))
+			.on("close", () => (heard ? stream.push(null) : stream.destroy(refusal())));
+		return stream;
 	}
 
 	/** The host then ends what is left of our commands. */

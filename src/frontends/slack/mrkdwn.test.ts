@@ -12,7 +12,23 @@ test.each([
 ])("%j", (markdown, mrkdwn) => expect(toMrkdwn(markdown)).toBe(mrkdwn));
 
 test("L4, L7: whatever the text, each part fits, is whole, and has no special token but a web link", () => {
-	const piece = fc.constantFrom("<!here>", "<@U1>", "[x>](https://a.test/<!here>)", "[<!here>](https://a.test)", "&lt;", "&", "😀", "\n", "\n\n", "```", "`", "- ", "> ", "|", "word ");
+	const piece = fc.constantFrom(
+		"<!here>",
+		"<@U1>",
+		"[x>](https://a.test/<!here>)",
+		"[<!here>](https://a.test)",
+		"&lt;",
+		"&",
+		"😀",
+		"\n",
+		"\n\n",
+		"```",
+		"`",
+		"- ",
+		"> ",
+		"|",
+		"word ",
+	);
 	const property = fc.property(fc.array(piece, { maxLength: 300, size: "max" }), (pieces) => {
 		for (const part of splitMessage(toMrkdwn(pieces.join("")), 200)) {
 			expect([part.length <= 200, part.isWellFormed()]).toEqual([true, true]);

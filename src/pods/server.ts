@@ -1,0 +1,83 @@
+// A model server's process on a pod. Its folder there holds `process`, `log` and `about`.
+import { parseJson } from "../ai/json.ts";
+import { quote } from "../env/node/ssh-scripts.ts";
+import type { EngineName } from "./engines.ts";
+import type { Pod } from "./pod.ts";
+
+export interface About {
+	model: string;
+	engine: EngineName;
+	port: number;
+	gpus: number[];
+}
+
+/** `orphaned`: the API process is gone, and workers of it are left. */
+export type ServerState = "running" | "orphaned" | "stopped";
+
+// A process id counts only on the boot, or in the container, in which it was noted, and with the start time that it had.
+const FUNCTIONS = `
+fields() { sed 's/.*) //' "$@" 2>/dev/null; }
+born() { fields /proc/$1/stat | awk '$1 != "Z" { print $20 }'; }
+boot=$(cat /proc/sys/kernel/random/boot_id)-$(born 1)
+state() {
+	{ read -r pid since booted <"$1/process"; } 2>/dev/null && [ "$booted" = "$boot" ] || { echo stopped; return; }
+	now=$(born $pid)
+	if [ "$now" = "$since" ]; then echo running
+	elif [ -z "$now" ] && fields /proc/[0-9]*/stat | awk -v group=$pid '$3 == group && $1 != "Z" { found = 1 } END { exit !found }'; then echo orphaned
+	else echo stopped; fi
+}`;
+
+export async function listServers(pod: Pod): Promise<(About & { name: string; state: ServerState })[]> {
+	const lines = await pod.run(`${FUNCTIONS}
+for home in "$dir"/servers/*; do [ ! -f "$home/about" ] || printf '%s %s %s\\n' "\${home##*/}" "$(state "$home")" "$(cat "$home/about")"; done`);
+	return [...lines.matchAll(/^(\S+) (\w+) (.*)$/gm)].flatMap(([, name = "", state, json = ""]) => {
+		const about = parseJson(json) as About | undefined;
+		return about ? [{ ...about, name, state: state as ServerState }] : [];
+	});
+}
+
+export class Server {
+	readonly #pod: Pod;
+	readonly #prelude: string;
+
+	constructor(pod: Pod, name: string) {
+		this.#pod = pod;
+		this.#prelude = `${FUNCTIONS}\nhome=$dir/servers/${quote(name)}`;
+	}
+
+	/** In a session of its own and with no stream of ours, so it outlives the connection, and does not hold it. */
+	async launch(about: About, command: string, variables: Record<string, string | undefined>): Promise<void> {
+		const exports = Object.entries(variables).flatMap(([name, value]) =>
+			value ? `export ${name}=${quote(value)}` : [],
+		);
+		await this.#run(`[ "$(state "$home")" = stopped ] || { echo "a server of that name runs already." >&2; exit 1; }
+(umask 077; mkdir -p "$home") && cd "$home" && rm -f process || exit
+printf '%s\\n' ${quote(JSON.stringify(about))} >about
+${exports.join("\n")}
+setsid ${command} </dev/null >log 2>&1 &
+echo "$! $(born $!) $boot" >process`);
+	}
+
+	/** Its state, and what the log has from a byte on. */
+	async poll(from: number): Promise<{ state: ServerState; size: number; added: string }> {
+		const answer = await this.#run(
+			`state "$home"; size=$(wc -c <"$home/log"); echo $size; head -c $size "$home/log" | tail -c +${from + 1} | tail -c 100000`,
+		);
+		const [state, size, ...rest] = answer.split("\n");
+		return { state: state as ServerState, size: Number(size), added: rest.join("\n") };
+	}
+
+	/** Asks the API process first, then the whole group, and kills what is left. */
+	async stop(): Promise<void> {
+		await this.#run(`await() { n=$(($1 * 5)); while [ $n -gt 0 ] && [ "$(state "$home")" != stopped ] && [ "$(state "$home")" != "$2" ]; do sleep 0.2; n=$((n - 1)); done; }
+{ read -r leader _ <"$home/process"; } 2>/dev/null || exit 0
+[ "$(state "$home")" != running ] || { kill -s TERM $leader; await 20 orphaned; }
+[ "$(state "$home")" = stopped ] || { kill -s TERM -- -$leader; await 3; }
+[ "$(state "$home")" = stopped ] || { kill -s KILL -- -$leader; await 10; }
+[ "$(state "$home")" = stopped ] || { echo "its processes do not end. The pod may need a restart." >&2; exit 1; }`);
+	}
+
+	#run(script: string): Promise<string> {
+		return this.#pod.run(`${this.#prelude}\n${script}`);
+	}
+}

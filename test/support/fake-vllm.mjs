@@ -1,0 +1,48 @@
+// A stand-in for `vllm serve`: it takes the same flags, prints progress, starts a worker that holds GPU memory and
+// ignores SIGTERM, and serves the scripted model. `$HOME/behaviour` makes it fail in the ways that vLLM does.
+import { spawn } from "node:child_process";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { startScriptedModel } from "./scripted-model.mjs";
+
+const { HOME, CUDA_VISIBLE_DEVICES, HF_TOKEN } = process.env;
+const args = process.argv.slice(2);
+const flag = (name) => args[args.indexOf(name) + 1];
+const behaviour = existsSync(`${HOME}/behaviour`) ? readFileSync(`${HOME}/behaviour`, "utf8") : "";
+const worker = spawn("sh", ["-c", "trap '' TERM; while :; do sleep 0.2; done"], { stdio: "ignore" });
+const facts = {
+	args,
+	gpus: CUDA_VISIBLE_DEVICES,
+	token: HF_TOKEN,
+	pid: process.pid,
+	worker: worker.pid,
+	share: flag("--gpu-memory-utilization"),
+};
+writeFileSync(`${HOME}/served-${flag("--served-model-name")}.json`, JSON.stringify(facts));
+
+process.stdout.write(
+	"Loading safetensors checkpoint shards:   0% Completed | 0/2\rLoading safetensors checkpoint shards:  50% Completed | 1/2\n",
+);
+if (behaviour === "cache") {
+	console.log("ValueError: the model's max seq len needs more KV cache than is available.");
+	process.exit(1);
+}
+while (existsSync(`${HOME}/behaviour`) && readFileSync(`${HOME}/behaviour`, "utf8") === "hang") await sleep(100);
+
+const answer = ({ messages }) => {
+	if (messages.at(-1).resultFor) return { text: "done" };
+	return behaviour === "text"
+		? { text: '<tool_call>{"name": "bash"}</tool_call>' }
+		: { calls: [{ name: "bash", args: { command: "date" } }] };
+};
+const model = await startScriptedModel(answer);
+createServer(async (request, response) => {
+	if (request.url === "/health") return response.end();
+	if (request.url === "/v1/models")
+		return response.end(
+			JSON.stringify({ data: [{ id: flag("--served-model-name"), max_model_len: Number(flag("--max-model-len")) }] }),
+		);
+	const reply = await fetch(model.url + request.url, { method: "POST", body: Buffer.concat(await request.toArray()) });
+	response.writeHead(reply.status, { "content-type": reply.headers.get("content-type") }).end(await reply.text());
+}).listen(Number(flag("--port")), flag("--host"));

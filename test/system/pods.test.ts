@@ -1,0 +1,182 @@
+// `reins pods` over a real sshd: with a real llama-server, and with stand-ins for vLLM, nvidia-smi and Hugging Face.
+import { execFileSync, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { setUp } from "../support/cli.mjs";
+import { requireProgram } from "../support/programs.mjs";
+import { startSshd } from "../support/sshd.mjs";
+
+const support = (name) => join(import.meta.dirname, "../support", name);
+const TOKEN = "hf_onlyInTheEnvironment";
+const GIB = 2 ** 30;
+const eventually = (check) => expect.poll(check, { timeout: 60_000 });
+const processFile = (pid, name) => spawnSync("cat", [`/proc/${pid}/${name}`], { encoding: "utf8" }).stdout;
+const isAlive = (pid) => /\) [^Z]/.test(processFile(pid, "stat"));
+
+async function podWith(programs) {
+	const [w, sshd] = [await setUp(), await startSshd()];
+	const onPod = (name) => join(sshd.home, name);
+	const install = (path, script) => chmodSync(w.write(onPod(path), `#!/bin/sh\n${script}\n`), 0o755);
+	for (const [name, script] of Object.entries(programs)) install(`.local/bin/${name}`, script);
+	const pods = (...args) => w.bare(["pods", ...args]);
+	onTestFinished(() => pods("stop").then(sshd.stop));
+	// V8: the host can be reached only with these options.
+	const added = await pods("add", "Box", `ssh ${sshd.sshArgs.join(" ")} ${sshd.host} -L 8080:localhost:8080`);
+	expect(added).toMatchObject({ code: 0, stdout: expect.stringContaining("Added box.") });
+	return { w, sshd, pods, onPod, install, added };
+}
+
+async function gpuPod() {
+	const pod = await podWith({ "nvidia-smi": `exec ${process.execPath} ${support("fake-nvidia-smi.mjs")}` });
+	pod.install(".reins-pods/vllm/bin/vllm", `exec ${process.execPath} ${support("fake-vllm.mjs")} "$@"`);
+	const hub = createServer(({ url, headers }, response) => {
+		const billions = url.match(/-(\d+)B/)?.[1];
+		if (!billions || headers.authorization !== `Bearer ${TOKEN}`) return response.writeHead(401).end();
+		const config = {
+			num_hidden_layers: 36,
+			num_attention_heads: 32,
+			num_key_value_heads: 8,
+			head_dim: 128,
+			max_position_embeddings: 40960,
+		};
+		response.end(
+			JSON.stringify(
+				url.startsWith("/api/") ? { siblings: [{ rfilename: "model.safetensors", size: 2 * billions * GIB }] } : config,
+			),
+		);
+	});
+	await once(hub.listen(0, "127.0.0.1"), "listening");
+	onTestFinished(() => hub.close());
+	// With a model named, and the hub at this address, nothing else is reached.
+	Object.assign(pod.w.env, {
+		REINS_OFFLINE: "",
+		HF_ENDPOINT: `http://127.0.0.1:${hub.address().port}`,
+		HF_TOKEN: TOKEN,
+	});
+	return { ...pod, served: (name) => JSON.parse(readFileSync(pod.onPod(`served-${name}.json`), "utf8")) };
+}
+
+test("from add to a finished task to stop, on llama.cpp", async () => {
+	const { w, sshd, pods, onPod, added } = await podWith({
+		"llama-server": `exec ${requireProgram("llama-server")} "$@"`,
+	});
+	execFileSync(process.execPath, [support("make-tiny-gguf.mjs"), onPod("my tiny.gguf")]);
+	expect(added.stdout).toContain("no NVIDIA GPU");
+	expect(await pods("setup")).toMatchObject({ code: 0, stdout: expect.stringContaining("llama.cpp") });
+	const started = await pods("start", "~/my tiny.gguf", "--", "-c", "16384", "-t", "1", "-np", "1", "--temp", "0");
+	expect(started).toMatchObject({ code: 0, stdout: expect.stringMatching(/16384 tokens.*reins --model box\/my-tiny/) });
+	sshd.drop();
+	expect(await w.bare(["--model", "box/my-tiny", "-p", "Write hello.txt."])).toEqual({
+		code: 0,
+		stdout: "Done: wrote hello.txt.\n",
+		stderr: "",
+	});
+	expect(w.read("hello.txt")).toBe("hello\n");
+	expect((await pods("list")).stdout).toContain("box/my-tiny: running");
+	expect((await pods("logs", "box/my-tiny")).stdout).toMatch(/listening on http:\/\/127\.0\.0\.1:/);
+	expect(await w.bare(["pods", "shell"], { input: "echo $HOME" })).toMatchObject({
+		code: 0,
+		stdout: expect.stringContaining(sshd.home),
+	});
+	expect(await pods("stop", "my-tiny")).toMatchObject({ code: 0, stdout: "Stopped my-tiny.\n" });
+	expect([
+		(await pods("list")).stdout.includes("stopped"),
+		(await w.bare(["--model", "box/my-tiny", "hi"])).code,
+	]).toEqual([true, 2]);
+	await pods("remove", "box");
+	expect((await pods("list")).stdout).toContain("There is no pod");
+});
+
+test("V3, V5, V7: models share the GPUs, one that cannot fit is refused early, and stop frees the memory", async () => {
+	const { w, pods, served } = await gpuPod();
+	expect((await pods("setup")).stdout).toMatch(/GPU 1: NVIDIA GeForce RTX 5090, 31\.4 GiB free.*vllm.*Done/s);
+	expect(await pods("start", "Qwen/Qwen3-1B", "--", "--seed", "$(x)")).toMatchObject({
+		code: 0,
+		stderr: expect.stringMatching(/50% of GPU 0.*50% Completed/s),
+	});
+	expect(served("Qwen3-1B").args.join(" ")).toMatch(
+		/^serve Qwen\/Qwen3-1B --host 127\.0\.0\.1 .* --max-model-len 40960 --enable-auto-tool-choice --tool-call-parser hermes --reasoning-parser qwen3 --seed \$\(x\)$/,
+	);
+	await pods("start", "Qwen/Qwen3-Coder-8B", "--name", "coder");
+	await pods("start", "Qwen/Qwen3-1B", "--name", "third", "--", "--max-model-len=8K");
+	expect(["Qwen3-1B", "coder", "third"].map((name) => served(name).gpus)).toEqual(["0", "1", "0"]);
+	expect(await pods("start", "Qwen/Qwen3-8B")).toMatchObject({
+		code: 2,
+		stderr: expect.stringMatching(/does not fit.*weights take 16\.0 GiB.*GPU 0.*Stop another/s),
+	});
+	expect(await w.bare(["--model", "box/coder", "-p", "go"])).toMatchObject({ code: 0, stdout: "done\n" });
+
+	const commandLines = readdirSync("/proc").flatMap((pid) => (/^\d+$/.test(pid) ? processFile(pid, "cmdline") : []));
+	expect([served("coder").token, commandLines.join().includes(TOKEN)]).toEqual([TOKEN, false]);
+	process.kill(served("coder").pid, "SIGKILL");
+	await eventually(async () => (await pods("list")).stdout).toContain("box/coder: orphaned");
+	expect(await w.bare(["--model", "box/coder", "-p", "go"])).toMatchObject({
+		code: 1,
+		stderr: expect.stringContaining("nothing answers on port"),
+	});
+	const { stdout, stderr } = await pods("stop");
+	expect([
+		stdout.match(/31\.4 GiB free/g).length,
+		stderr,
+		["coder", "third"].map((name) => isAlive(served(name).worker)),
+	]).toEqual([2, "", [false, false]]);
+});
+
+test("V2, V4, V6: a server that fails is explained, and stopped", async () => {
+	const { w, pods, onPod, served } = await gpuPod();
+	const cases = [
+		["cache", /ended while it started.*ValueError.*--max-model-len 16384/s],
+		["hang", /silent for 2 s.*50% Completed/s],
+		["text", /no tool call.*<tool_call>.*--tool-call-parser/s],
+	];
+	for (const [behaviour, message] of cases) {
+		w.write(onPod("behaviour"), behaviour);
+		const timeout = behaviour === "hang" ? ["--timeout", "2"] : [];
+		expect(await pods("start", "Qwen/Qwen3-1B", ...timeout)).toMatchObject({
+			code: 1,
+			stderr: expect.stringMatching(message),
+		});
+		expect(isAlive(served("Qwen3-1B").worker)).toBe(false);
+	}
+	const refusals = [
+		[["someone/unheard-of-1B"], /knows no tool parser/],
+		[["someone/gated"], /set HF_TOKEN/],
+		[["Qwen/Qwen3-1B", "--", "--host=0.0.0.0"], /loopback only/],
+		[["Qwen/Qwen3-1B", "--", "--hf_token", "x"], /comes from HF_TOKEN/],
+		[["Qwen/Qwen3-1B", "--gpus", "7"], /no GPU 7/],
+		[["Qwen/Qwen3-1B", "--pod", "bxo"], /Did you mean box/],
+	];
+	for (const [args, message] of refusals)
+		expect(await pods("start", ...args)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+});
+
+test("V1: the server outlives a dropped connection and a killed command, which can then watch it again", async () => {
+	const { w, sshd, pods, onPod, served } = await gpuPod();
+	w.write(onPod("behaviour"), "hang");
+	const child = w.start([], { prefix: ["bash", "-c", 'exec "$0" "$1" pods start Qwen/Qwen3-1B'] });
+	await eventually(() => child.output.stderr).toContain("Completed");
+	const connections = sshd.connections();
+	sshd.drop();
+	await eventually(sshd.connections).toBeGreaterThan(connections);
+	child.kill("SIGKILL");
+	const { pid } = served("Qwen3-1B");
+	rmSync(onPod("behaviour"));
+	expect(await pods("start", "Qwen/Qwen3-1B")).toMatchObject({
+		code: 0,
+		stderr: expect.stringContaining("runs already"),
+	});
+	expect([served("Qwen3-1B").pid, existsSync(`/proc/${pid}`)]).toEqual([pid, true]);
+});
+
+test("V8: a key that needs its passphrase fails at once, with the way out, and nothing is saved", async () => {
+	const { w, sshd, pods } = await podWith({});
+	execFileSync(requireProgram("ssh-keygen"), ["-q", "-p", "-N", "a passphrase", "-f", join(sshd.home, "../user")]);
+	expect(await pods("add", "locked", "ssh", ...sshd.sshArgs, sshd.host)).toMatchObject({
+		code: 1,
+		stderr: expect.stringContaining("ssh-add"),
+	});
+	expect(Object.keys(JSON.parse(w.read("../agent/settings.json")).pods)).toEqual(["box"]);
+});
