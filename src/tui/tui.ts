@@ -14,7 +14,7 @@ import { expandTabs, sliceByColumn, truncateToWidth, visibleWidth } from "./widt
 export type TuiInputListener = (data: string) => { consume?: boolean; data?: string } | undefined;
 
 /** The least time between frames. The answer to a key does not wait for it. */
-const FRAME_MS = 33;
+const FRAME_MS = 40;
 /**
  * After a resize, nothing is drawn until the size has held this long. While a window is dragged, the terminal is
  * ahead of what it has told us (tmux by 250 ms), and a frame for the wrong width would land on the wrong rows.

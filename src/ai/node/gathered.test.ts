@@ -15,7 +15,7 @@ test("a long stream is handed on in batches, and what came before a failure is k
 	for (let i = 0; i < 100; i++) {
 		body.write("x");
 		await nextTurn();
-		if (i === 89) vi.advanceTimersByTime(16);
+		if (i === 89) vi.advanceTimersByTime(25);
 		await nextTurn();
 	}
 	body.destroy(new Error("reset"));

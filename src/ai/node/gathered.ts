@@ -2,12 +2,12 @@ import { finished, type Readable } from "node:stream";
 
 /** A short reply, such as most tool calls, is not held up at all. */
 const CHUNKS_AT_ONCE = 64;
-const GATHER_MS = 16;
+const GATHER_MS = 25;
 const ENOUGH_BYTES = 64 * 1024;
 
 /**
  * The chunks of a body. A fast model sends a few hundred tiny ones a second, and to wake all that reads them costs
- * more than the reading, so a long stream is handed on at most 60 times a second. Its end is never held back.
+ * more than the reading, so a long stream is handed on at most 40 times a second. Its end is never held back.
  */
 export function gathered(body: Readable): AsyncIterable<Uint8Array> {
 	const chunks: Buffer[] = [];

@@ -16,6 +16,7 @@ interface Code {
 	language: string;
 	/** Lines that are drawn, and tell the highlighter what the next ones are inside of. */
 	context: string[];
+	probeAlone?: string;
 }
 
 const ITEM = /^( {0,3})([-*+]|\d{1,9}[.)])( {1,4}(?! )| |$)(\[[ xX]\] )?/;
@@ -23,6 +24,8 @@ const QUOTE = /^ {0,3}> ?/;
 const RULE = /^ {0,3}([-*_])(?: *\1){2,} *$/;
 const FENCE = /^( *)(`{3,}(?=[^`]*$)|~{3,})(.*)$/;
 const HEADING = /^ {0,3}(#{1,6})(?: +(.*))?$/;
+/** A line of code that is not indented, and opens nothing. */
+const AT_TOP_LEVEL = /^(?=\S).*[^{[(:,\s]\s*$/;
 const LIMITS = { depth: 8, paragraphLines: 8, paragraphLength: 2000, tableRows: 100, context: 12, openContext: 200 };
 
 export class BlockReader {
@@ -36,6 +39,7 @@ export class BlockReader {
 	#open: "paragraph" | "table" | Code | undefined;
 	#gap = false;
 	#started = false;
+	#isGuess = false;
 
 	constructor(theme: MarkdownTheme) {
 		this.#theme = theme;
@@ -53,6 +57,7 @@ export class BlockReader {
 		fork.#nesting = this.#nesting.map((level) => ({ ...level }));
 		fork.#held = [...this.#held];
 		fork.#open = typeof this.#open === "object" ? { ...this.#open, context: [] } : this.#open;
+		fork.#isGuess = true;
 		fork.#gap = this.#gap;
 		fork.#started = this.#started;
 		return fork;
@@ -93,11 +98,13 @@ export class BlockReader {
 			highlightCode?.(lines.join("\n"), code.language || undefined) ?? lines.map((line) => codeBlock(line));
 		const lines = [...code.context, ...this.#held.splice(0)];
 		// If a further line would look as it does alone, no comment or string is open, and the context can go.
-		const probe = lines.length > LIMITS.context ? ["x"] : [];
+		const mayEnd = lines.length > LIMITS.context || AT_TOP_LEVEL.test(lines.at(-1) as string);
+		const probe = mayEnd && !this.#isGuess ? ["x"] : [];
 		const styled = highlight([...lines, ...probe]);
 		for (const line of styled.slice(code.context.length, lines.length))
 			this.#emit(wrapTextWithAnsi(line, this.#room - codeBlockIndent.length).map((row) => codeBlockIndent + row));
-		const settled = probe.length > 0 && styled.at(-1) === highlight(probe)[0];
+		if (probe.length > 0) code.probeAlone ??= highlight(probe)[0];
+		const settled = probe.length > 0 && styled.at(-1) === code.probeAlone;
 		code.context = settled || lines.length > LIMITS.openContext ? [] : lines;
 	}
 

@@ -1,6 +1,6 @@
 import type { ThemeColor } from "../../../extensions/theme.ts";
 import { highlight, languageOf, loadLanguage } from "../../../tui/languages.ts";
-import { theme } from "./theme.ts";
+import { NO_COLOR, theme } from "./theme.ts";
 
 /** For each colour, the scopes of highlight.js that get it. */
 const SCOPES: [ThemeColor, string][] = [
@@ -29,7 +29,7 @@ export function onGrammarLoaded(listener: () => void): void {
 
 /** Takes a language or a path. False while its grammar loads, which this starts. */
 export function canHighlight(name: string): boolean {
-	const language = process.env.NO_COLOR ? undefined : languageOf(name);
+	const language = NO_COLOR ? undefined : languageOf(name);
 	if (!language) return true;
 	if (!loaded.has(language)) {
 		loaded.set(language, false);

@@ -4,7 +4,7 @@ import type { SelectListTheme } from "../../../tui/components/select-list.ts";
 import type { SettingsListTheme } from "../../../tui/components/settings-list.ts";
 import type { MarkdownTheme } from "../../../tui/markdown/theme.ts";
 import { canHighlight, highlightCode } from "./code-colors.ts";
-import { accent, dim, inColor, muted, theme } from "./theme.ts";
+import { accent, dim, inColor, muted, NO_COLOR, theme } from "./theme.ts";
 
 export function getMarkdownTheme(): MarkdownTheme {
 	const { bold, italic, strikethrough, underline } = theme;
@@ -12,7 +12,7 @@ export function getMarkdownTheme(): MarkdownTheme {
 		heading: inColor("mdHeading"),
 		link: inColor("mdLink"),
 		linkUrl: inColor("mdLinkUrl"),
-		code: process.env.NO_COLOR ? (text) => `\`${text}\`` : inColor("mdCode"),
+		code: NO_COLOR ? (text) => `\`${text}\`` : inColor("mdCode"),
 		codeBlock: inColor("mdCodeBlock"),
 		codeBlockBorder: inColor("mdCodeBlockBorder"),
 		quote: inColor("mdQuote"),

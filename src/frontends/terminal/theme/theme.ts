@@ -5,6 +5,7 @@ import type { Style } from "../../../tui/component.ts";
 import type { Rgb } from "../../../tui/reports.ts";
 import { type Color, type Palette, systemPalette } from "./palettes.ts";
 
+export const NO_COLOR = !!process.env.NO_COLOR;
 const CUBE = [0, 95, 135, 175, 215, 255];
 
 /** The nearest of the 256 colours, from the cube or the greys. */
@@ -19,12 +20,15 @@ function nearestIndex(color: Rgb): number {
 	return inCube ? 16 + 36 * r + 6 * g + b : 232 + grey;
 }
 
+const nearest = new WeakMap<Rgb, number>();
+
 /** `base` is 30 for text and 40 for a background. */
 function sequenceOf(color: Color | undefined, base: number): string {
-	if (color === undefined || color === "" || process.env.NO_COLOR) return "";
+	if (color === undefined || color === "" || NO_COLOR) return "";
 	if (color === "faint") return "\x1b[2m";
 	if (typeof color === "object" && getCapabilities().trueColor) return `\x1b[${base + 8};2;${color.join(";")}m`;
-	const index = typeof color === "object" ? nearestIndex(color) : color;
+	if (typeof color === "object" && !nearest.has(color)) nearest.set(color, nearestIndex(color));
+	const index = typeof color === "object" ? (nearest.get(color) as number) : color;
 	return `\x1b[${index < 8 ? base + index : index < 16 ? base + 52 + index : `${base + 8};5;${index}`}m`;
 }
 
