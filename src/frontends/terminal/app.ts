@@ -97,6 +97,8 @@ export class TerminalApp implements App {
 		const answered = stage.open();
 		stage.tui.renderNow();
 		await answered;
+		// What was typed meanwhile shows before the slow part.
+		stage.tui.renderNow();
 		const { Transcript } = await import("./transcript.ts");
 		const showLog = (): void => {
 			this.#transcript = new Transcript(stage.tui, this.session);

@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -9,6 +8,7 @@ import type { TUI } from "../../../tui/tui.ts";
 
 /** Lends the terminal to the user's editor. The text changes only if that ends well. */
 export async function editExternally(tui: TUI, editor: EditorComponent, setting: string | undefined): Promise<void> {
+	const { spawn } = process.getBuiltinModule("node:child_process");
 	const windows = process.platform === "win32";
 	const command = setting || process.env.VISUAL || process.env.EDITOR || (windows ? "notepad" : "nano");
 	const folder = mkdtempSync(join(tmpdir(), "reins-"));

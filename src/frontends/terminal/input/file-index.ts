@@ -1,4 +1,3 @@
-import { setImmediate as breathe } from "node:timers/promises";
 import type { FileSystem } from "../../../env/env.ts";
 import { fuzzyScore } from "../../../tui/fuzzy.ts";
 
@@ -60,7 +59,7 @@ export class FileIndex {
 			worstKept = best[MAX_RESULTS - 1]?.score ?? Infinity;
 		};
 		for (let i = 0; i < (narrowed?.length ?? searched); i++) {
-			if (i % SLICE === SLICE - 1) await breathe();
+			if (i % SLICE === SLICE - 1) await new Promise((resume) => setImmediate(resume));
 			if (signal.aborted) return [];
 			const index = narrowed?.[i] ?? i;
 			const score = scoreOf(query, lowerCase[index] as string);
