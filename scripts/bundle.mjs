@@ -63,6 +63,8 @@ const libraries = (condition) =>
 
 rmSync("dist", { recursive: true, force: true });
 await bundle({ cli: "src/cli/bin.ts" }, { dir: "dist" });
+// A worker hands this file to Temporal, which bundles it for its sandbox.
+await bundle({ "batch-workflow": "src/batch/temporal/workflow.ts" }, { dir: "dist" });
 await bundle(libraries("default"), { dir: "dist/lib" });
 await bundle(libraries("browser"), { dir: "dist/browser" }, "browser");
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", [...bundledPackages].sort().map(licenceOf).join("\n\n"));

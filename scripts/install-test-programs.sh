@@ -21,6 +21,7 @@ from_conda_forge() { # folder, program, package
 	micromamba create -y -q -p "$dir/$1" --override-channels -c conda-forge "$3"
 }
 from_conda_forge node24 node 'nodejs=24'
+from_conda_forge temporal temporal temporalio-cli
 from_conda_forge llama llama-server 'llama.cpp=*=cpu*'
 
 if [ ! -e "$dir/pi/node_modules/.bin/pi" ]; then

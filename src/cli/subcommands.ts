@@ -15,6 +15,14 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
 		help: "Save, check or remove credentials",
 		run: async (args, launcher) => (await import("./commands/auth.ts")).runAuth(args, await modelsOf(launcher)),
 	},
+	batch: {
+		help: "Run many tasks, here or on Temporal, and compare models",
+		run: async (args, launcher) => (await import("./commands/batch.ts")).runBatch(args, launcher),
+	},
+	worker: {
+		help: "Run the tasks of batches that are on Temporal",
+		run: async (args, launcher) => (await import("./commands/batch.ts")).runWorkerCommand(args, launcher),
+	},
 	doctor: {
 		help: "Check settings, models, credentials, extensions and programs",
 		run: async (args, launcher) => (await import("./commands/doctor.ts")).runDoctor(args, launcher),

@@ -1,0 +1,98 @@
+// The model's part of a run: a session that is begun, or taken up where it was cut off.
+import type { AssistantMessage } from "../ai/messages.ts";
+import type { Settings } from "../config/settings-schema.ts";
+import type { InlineExtension } from "../extensions/api.ts";
+import { NO_UI } from "../extensions/ui.ts";
+import { attachFrontend } from "../frontends/attach.ts";
+import type { SessionManager } from "../log/session-manager.ts";
+import type { AgentSessionRuntime } from "../session/runtime.ts";
+import type { RateLimits } from "./pace.ts";
+import type { Run } from "./plan.ts";
+
+const STOPPED = "reins.batch.stopped";
+const RATE_LIMIT_ROUNDS = 10;
+const LONGEST_WAIT_MS = 15 * 60_000;
+/** These come from the provider or the account, not from the task, so a later batch tries again. */
+const NOT_THE_TASKS_FAULT = ["auth", "quota", "rate_limit", "transient"];
+
+export type OpenSession = (request: { cwd: string; words: string[]; settings: Settings; extensionFactories: InlineExtension[] }) => Promise<AgentSessionRuntime>;
+
+export interface AgentJob {
+	run: Run;
+	words: string[];
+	openSession: OpenSession;
+	rateLimits: RateLimits;
+	/** Cuts the run off. It can be taken up again. */
+	signal: AbortSignal;
+	/** After each turn, while no tool runs. `cost` is the run's so far. */
+	onSavePoint(cost: number): unknown;
+	warn(message: string): void;
+}
+
+export interface AgentOutcome {
+	/** The limit that ended the run. */
+	stopped?: string;
+	error?: string;
+	retryable?: true;
+}
+
+export const repliesIn = (log: SessionManager): AssistantMessage[] =>
+	log.getEntries().flatMap((entry) => (entry.type === "message" && entry.message.role === "assistant" ? [entry.message] : []));
+
+export const turnsIn = (log: SessionManager): number => repliesIn(log).filter(({ stopReason }) => stopReason !== "error" && stopReason !== "aborted").length;
+
+/** `before` is the session as earlier attempts left it. `movedFrom` is the folder that they worked in, if another. */
+export async function runAgent(job: AgentJob, cwd: string, before: SessionManager, file: string, movedFrom?: string): Promise<AgentOutcome> {
+	const { run, signal } = job;
+	const stopped = before.findCustomEntry<string>(STOPPED)?.data;
+	if (stopped) return { stopped };
+	// A limit counts for the whole run, however often that was taken up.
+	const left = { "--max-turns": (run.maxTurns ?? Infinity) - turnsIn(before), "--max-cost": (run.maxCost ?? Infinity) - before.getUsageTotals().cost };
+	const limits = Object.entries(left).filter(([, value]) => value < Infinity);
+	if (limits.some(([, value]) => value <= 0)) return repliesIn(before).at(-1)?.stopReason === "stop" ? {} : { stopped: "Its limit is reached." };
+
+	const runtime = await job.openSession({
+		cwd,
+		words: [
+			...job.words,
+			...(run.model ? ["--model", run.model] : []),
+			...(run.trusted && !job.words.some((word) => /^(-na|--no-approve)$/.test(word)) ? ["--approve"] : []),
+			...limits.flatMap(([flag, value]) => [flag, flag === "--max-cost" ? Math.max(value, 1e-9).toFixed(9) : String(value)]),
+			...["--session", file],
+		],
+		settings: { extensions: ["-builtin:undo"] },
+		extensionFactories: [{ name: "batch", factory: job.rateLimits.extension }],
+	});
+	const { session } = runtime;
+	const log = session.sessionManager;
+	const abort = (): void => void session.abort();
+	signal.addEventListener("abort", abort);
+	try {
+		await attachFrontend(runtime, {
+			uiContext: NO_UI,
+			hasUI: false,
+			onEvent: (event) => (event.type === "warning" ? job.warn(event.message) : event.type === "turn_end" && job.onSavePoint(log.getUsageTotals().cost)),
+		});
+		const hasBegun = session.messages.some(({ role }) => role === "user" || role === "assistant");
+		if (hasBegun && movedFrom && session.canResume()) {
+			const content = `The working folder has moved from ${movedFrom} to ${cwd}. Files that git ignores were not carried over.`;
+			await session.sendCustomMessage({ customType: "reins.moved", content, display: true });
+		}
+		const goOn = (): Promise<unknown> => (signal.aborted ? Promise.resolve() : session.resume());
+		signal.throwIfAborted();
+		await (hasBegun ? goOn() : session.prompt(run.prompt));
+		await session.waitForIdle();
+		// A rate limit is only a reason to wait.
+		const isWorthWaiting = (reply?: AssistantMessage): boolean => reply?.errorKind === "rate_limit" && (reply.retryAfterMs ?? 0) <= LONGEST_WAIT_MS;
+		for (let round = 0; round < RATE_LIMIT_ROUNDS && isWorthWaiting(repliesIn(log).at(-1)); round++) await goOn();
+		signal.throwIfAborted();
+
+		if (session.stop) log.appendCustomEntry(STOPPED, session.stop.reason);
+		if (session.stop) return { stopped: session.stop.reason };
+		const { errorMessage: error, errorKind = "" } = repliesIn(log).at(-1) ?? {};
+		return { error, ...(NOT_THE_TASKS_FAULT.includes(errorKind) && { retryable: true }) };
+	} finally {
+		signal.removeEventListener("abort", abort);
+		await runtime.dispose();
+	}
+}

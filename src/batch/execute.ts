@@ -1,0 +1,131 @@
+// One run, from a commit to a result. It is the same on this machine and on a worker, and it goes on from
+// whatever an earlier attempt left in its two folders.
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../ai/failure.ts";
+import { ConfigError } from "../config/errors.ts";
+import { readJsonFile, replaceFile } from "../config/json-file.ts";
+import { NodeExecutionEnv } from "../env/node/node-env.ts";
+import { renderSessionHtml } from "../export/html.ts";
+import { SessionManager } from "../session/session-files.ts";
+import { type AgentJob, type AgentOutcome, repliesIn, runAgent, turnsIn } from "./agent-run.ts";
+import type { Folder, Store } from "./store.ts";
+
+export const FILES = { session: "session.jsonl", patch: "changes.patch", transcript: "transcript.html", result: "result.json" };
+const COMMAND_TIMEOUT_MS = 30 * 60_000;
+const LOG_CHARACTERS = 2 ** 20;
+
+export interface RunResult extends AgentOutcome {
+	id: string;
+	model?: string;
+	repeat: number;
+	passed: boolean;
+	turns: number;
+	tokens: number;
+	cost: number;
+	seconds: number;
+}
+
+export interface Job extends AgentJob {
+	store: Store;
+	/** Gets the session, the patch and the logs. */
+	out: string;
+	/** Holds the workspace. It is removed once there is a result. */
+	scratch: string;
+	/** The workspace as another machine left it, and as it was before the model began: two trees of the store. */
+	handedOver?: { work: string; base: string };
+}
+
+export const workspaceIn = (scratch: string): Folder => ({ path: join(scratch, "repo"), index: join(scratch, "index") });
+/** Holds the tree that the patch starts from. It is written once the workspace is ready. */
+export const baseFileIn = (scratch: string): string => join(scratch, "base");
+
+export function resultIn(out: string): RunResult | undefined {
+	const path = join(out, FILES.result);
+	return existsSync(path) ? (readJsonFile(path).value as unknown as RunResult) : undefined;
+}
+
+/** Runs `setup` or `check`, and gives the reason if it failed. */
+async function runStep({ run, out, scratch, signal }: Job, step: "setup" | "check"): Promise<string | undefined> {
+	const command = run[step];
+	if (!command) return undefined;
+	const env = new NodeExecutionEnv({ cwd: workspaceIn(scratch).path, env: { REINS_TASK_ID: run.id } });
+	let output = "";
+	const onStdout = (text: string): void => {
+		output = (output + text).slice(-LOG_CHARACTERS);
+	};
+	const result = await env.exec(command, { signal, timeoutMs: COMMAND_TIMEOUT_MS, mergeStderr: true, keepChars: 0, onStdout });
+	await env.cleanup();
+	signal.throwIfAborted();
+	const problem = result.ok ? result.value.exitCode && `Exit code ${result.value.exitCode}.` : result.error.message;
+	writeFileSync(join(out, `${step}.log`), output);
+	if (problem) appendFileSync(join(out, `${step}.log`), `\n${problem}\n`);
+	return problem || undefined;
+}
+
+/** Gives the tree that the patch starts from: what `setup` changes is not the model's work. */
+async function prepare(job: Job): Promise<string> {
+	const { store, run, scratch, handedOver } = job;
+	const workspace = workspaceIn(scratch);
+	if (existsSync(baseFileIn(scratch)) && existsSync(workspace.path)) return readFileSync(baseFileIn(scratch), "utf8");
+	// A session without its workspace would speak of changes that are gone.
+	if (!handedOver) rmSync(join(job.out, FILES.session), { force: true });
+	await store.checkOut(workspace, run.commit);
+	const problem = await runStep(job, "setup");
+	if (problem) throw new Error(`setup failed. ${problem} See setup.log.`);
+	const prepared = run.setup ? await store.snapshot(workspace) : `${run.commit}^{tree}`;
+	if (handedOver) await store.restore(workspace, handedOver.work);
+	replaceFile(baseFileIn(scratch), handedOver?.base ?? prepared, 0o600);
+	return handedOver?.base ?? prepared;
+}
+
+/** Makes the session's file, or points it at this workspace. Gives the folder that it had, if another. */
+function placeSession(file: string, cwd: string): string | undefined {
+	const [first = "", ...rest] = existsSync(file) ? readFileSync(file, "utf8").split("\n") : [JSON.stringify(SessionManager.inMemory(cwd).getHeader()), ""];
+	const header = JSON.parse(first);
+	if (header.cwd !== cwd || !existsSync(file)) replaceFile(file, [JSON.stringify({ ...header, cwd }), ...rest].join("\n"), 0o600);
+	return header.cwd === cwd ? undefined : header.cwd;
+}
+
+async function work(job: Job): Promise<AgentOutcome & { passed: boolean }> {
+	const { store, out, scratch, run } = job;
+	const [workspace, file, patch] = [workspaceIn(scratch), join(out, FILES.session), join(out, FILES.patch)];
+	const base = await prepare(job);
+	const movedFrom = placeSession(file, workspace.path);
+	const outcome = await runAgent(job, workspace.path, SessionManager.read(file), file, movedFrom);
+	// The patch is taken once: a check that is cut off may have changed the workspace.
+	const checking = join(scratch, "checking");
+	if (!existsSync(checking)) await store.savePatch(base, await store.snapshot(workspace), patch);
+	if (outcome.error) return { ...outcome, passed: false };
+	writeFileSync(checking, "");
+	return { ...outcome, passed: run.check ? !(await runStep(job, "check")) : !outcome.stopped };
+}
+
+/** Rejects only if the job's signal cuts it off. Any other failure is the result. */
+export async function execute(job: Job): Promise<RunResult> {
+	const { run, out, scratch, signal } = job;
+	const startedAt = performance.now();
+	for (const folder of [out, scratch]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+	const outcome = await work(job).catch((error) => {
+		signal.throwIfAborted();
+		return { passed: false, error: messageOf(error), retryable: error instanceof ConfigError || undefined } as const;
+	});
+	const file = join(out, FILES.session);
+	const log = existsSync(file) ? SessionManager.read(file) : SessionManager.inMemory();
+	const { cost, ...tokens } = log.getUsageTotals();
+	const [last, entries] = [repliesIn(log).at(-1), log.getEntries()];
+	if (last) writeFileSync(join(out, FILES.transcript), await renderSessionHtml({ header: log.getHeader(), entries, leafId: log.getLeafId() }));
+	const result: RunResult = {
+		id: run.id,
+		model: last ? `${last.provider}/${last.model}` : run.model,
+		repeat: run.repeat,
+		...outcome,
+		turns: turnsIn(log),
+		tokens: Object.values(tokens).reduce((sum, count) => sum + count),
+		cost,
+		seconds: Math.round(performance.now() - startedAt) / 1000,
+	};
+	replaceFile(join(out, FILES.result), `${JSON.stringify(result)}\n`, 0o600);
+	if (!result.retryable) rmSync(scratch, { recursive: true, force: true });
+	return result;
+}

@@ -1,0 +1,59 @@
+// A line for each run that ends and, on a terminal, a bar below them.
+import { formatCost } from "../export/usage.ts";
+import { tell } from "../frontends/output.ts";
+import type { Budget } from "./pace.ts";
+import type { ResultLine, Results } from "./results.ts";
+
+const BAR_WIDTH = 20;
+
+export class Progress {
+	readonly #results: Results;
+	readonly #budget: Budget;
+	readonly #total: number;
+	readonly #told = new Set<string>();
+	#passed: number;
+
+	constructor(results: Results, budget: Budget) {
+		this.#results = results;
+		this.#budget = budget;
+		this.#total = results.lines.size + results.pending.length;
+		this.#passed = [...results.lines.values()].filter(({ passed }) => passed).length;
+		this.draw();
+	}
+
+	get summary(): string {
+		return `${this.#results.lines.size}/${this.#total} done, ${this.#passed} passed, ${formatCost(this.#budget.spent)}`;
+	}
+
+	ended({ id, model = "", passed, turns, cost, error, stopped }: ResultLine): void {
+		if (passed) this.#passed++;
+		const why = (error ?? stopped ?? "").split("\n")[0]?.slice(0, 300);
+		this.#print(`${passed ? "pass" : "FAIL"}  ${id}  ${model}  ${turns} turns  ${formatCost(cost)}  ${why}`.replaceAll("\n", " ").trimEnd());
+	}
+
+	/** What every run would warn of is said once. */
+	readonly warn = (message: string): void => {
+		const kind = message.replace(/\/work\/[\w-]+\//g, "");
+		if (!this.#told.has(kind)) this.#print(`Warning: ${message}`);
+		this.#told.add(kind);
+	};
+
+	draw(): void {
+		const filled = Math.floor((BAR_WIDTH * this.#results.lines.size) / this.#total);
+		this.#show(`${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ${this.summary}`);
+	}
+
+	clear(): void {
+		this.#show("");
+	}
+
+	#print(line: string): void {
+		this.clear();
+		tell(line);
+		this.draw();
+	}
+
+	#show(bar: string): void {
+		if (process.stderr.isTTY) process.stderr.write(`\r${bar.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
+	}
+}

@@ -1,0 +1,67 @@
+// One worker's attempt at one run: claim it, go on from its last checkpoint, and push a new one after each turn.
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { AgentJob } from "../agent-run.ts";
+import { baseFileIn, execute, FILES, workspaceIn } from "../execute.ts";
+import type { Mark, StateRemote } from "./state-remote.ts";
+
+export interface Attempt extends Omit<AgentJob, "onSavePoint">, Pick<Mark, "generation" | "attempt"> {
+	remote: StateRemote;
+	/** This attempt's alone. It is removed at the end. */
+	folder: string;
+}
+
+/** Gives what the run has cost. Rejects if it was cut off, or a later attempt has taken over. */
+export async function attemptRun({ remote, folder, generation, attempt, ...job }: Attempt): Promise<number> {
+	const { store } = remote;
+	const { name, commit } = job.run;
+	const last = (await remote.checkpoints(name)).get(name);
+	if (last?.state === "done" || (last?.state === "retryable" && last.generation >= generation)) return last.cost;
+	if (last && (last.generation - generation || last.attempt - attempt) >= 0) throw new Error("A later attempt has this run.");
+
+	const trees = last ? await remote.treesOf(last) : {};
+	let head = await remote.append(name, last?.commit ?? commit, trees, { generation, attempt, cost: last?.cost ?? 0, state: "running" });
+	const [out, scratch] = [{ path: join(folder, "out"), index: join(folder, "out.index") }, join(folder, "scratch")];
+	const saveOut = (): Promise<string> => store.snapshot(out, "--force", "--", ".", ":!*.lock/*");
+
+	// The model goes on while a push is under way. Of the checkpoints that wait meanwhile, only the last is pushed.
+	const lost = new AbortController();
+	let waiting: { trees: Record<string, string>; mark: Mark } | undefined;
+	let pushing: Promise<void> = Promise.resolve();
+	const push = (saved: Record<string, string>, cost: number, state: Mark["state"]): void => {
+		Object.assign(trees, saved);
+		waiting = { trees: { ...trees }, mark: { generation, attempt, cost, state } };
+		pushing = pushing
+			.then(async () => {
+				const next = lost.signal.aborted ? undefined : waiting;
+				waiting = undefined;
+				if (next) head = await remote.append(name, head, next.trees, next.mark);
+			})
+			.catch((error) => lost.abort(error));
+	};
+	let base = trees.base;
+	const onSavePoint = async (cost: number): Promise<void> => {
+		try {
+			base ??= await store.git(["rev-parse", readFileSync(baseFileIn(scratch), "utf8")]);
+			const [work, session] = await Promise.all([store.snapshot(workspaceIn(scratch)), saveOut()]);
+			push({ work, base, out: session }, cost, "running");
+		} catch (error) {
+			lost.abort(error);
+		}
+	};
+
+	try {
+		if (trees.out) await store.restore(out, trees.out);
+		rmSync(join(out.path, FILES.result), { force: true });
+		const handedOver = trees.work && base ? { work: trees.work, base } : undefined;
+		const signal = AbortSignal.any([job.signal, lost.signal]);
+		const { cost, retryable } = await execute({ ...job, store, out: out.path, scratch, handedOver, signal, onSavePoint });
+		push({ out: await saveOut() }, cost, retryable ? "retryable" : "done");
+		await pushing;
+		lost.signal.throwIfAborted();
+		return cost;
+	} finally {
+		await pushing;
+		rmSync(folder, { recursive: true, force: true });
+	}
+}
