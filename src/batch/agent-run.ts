@@ -15,7 +15,12 @@ const LONGEST_WAIT_MS = 15 * 60_000;
 /** These come from the provider or the account, not from the task, so a later batch tries again. */
 const NOT_THE_TASKS_FAULT = ["auth", "quota", "rate_limit", "transient"];
 
-export type OpenSession = (request: { cwd: string; words: string[]; settings: Settings; extensionFactories: InlineExtension[] }) => Promise<AgentSessionRuntime>;
+export type OpenSession = (request: {
+	cwd: string;
+	words: string[];
+	settings: Settings;
+	extensionFactories: InlineExtension[];
+}) => Promise<AgentSessionRuntime>;
 
 export interface AgentJob {
 	run: Run;
@@ -37,19 +42,32 @@ export interface AgentOutcome {
 }
 
 export const repliesIn = (log: SessionManager): AssistantMessage[] =>
-	log.getEntries().flatMap((entry) => (entry.type === "message" && entry.message.role === "assistant" ? [entry.message] : []));
+	log
+		.getEntries()
+		.flatMap((entry) => (entry.type === "message" && entry.message.role === "assistant" ? [entry.message] : []));
 
-export const turnsIn = (log: SessionManager): number => repliesIn(log).filter(({ stopReason }) => stopReason !== "error" && stopReason !== "aborted").length;
+export const turnsIn = (log: SessionManager): number =>
+	repliesIn(log).filter(({ stopReason }) => stopReason !== "error" && stopReason !== "aborted").length;
 
 /** `before` is the session as earlier attempts left it. `movedFrom` is the folder that they worked in, if another. */
-export async function runAgent(job: AgentJob, cwd: string, before: SessionManager, file: string, movedFrom?: string): Promise<AgentOutcome> {
+export async function runAgent(
+	job: AgentJob,
+	cwd: string,
+	before: SessionManager,
+	file: string,
+	movedFrom?: string,
+): Promise<AgentOutcome> {
 	const { run, signal } = job;
 	const stopped = before.findCustomEntry<string>(STOPPED)?.data;
 	if (stopped) return { stopped };
 	// A limit counts for the whole run, however often that was taken up.
-	const left = { "--max-turns": (run.maxTurns ?? Infinity) - turnsIn(before), "--max-cost": (run.maxCost ?? Infinity) - before.getUsageTotals().cost };
+	const left = {
+		"--max-turns": (run.maxTurns ?? Infinity) - turnsIn(before),
+		"--max-cost": (run.maxCost ?? Infinity) - before.getUsageTotals().cost,
+	};
 	const limits = Object.entries(left).filter(([, value]) => value < Infinity);
-	if (limits.some(([, value]) => value <= 0)) return repliesIn(before).at(-1)?.stopReason === "stop" ? {} : { stopped: "Its limit is reached." };
+	if (limits.some(([, value]) => value <= 0))
+		return repliesIn(before).at(-1)?.stopReason === "stop" ? {} : { stopped: "Its limit is reached." };
 
 	const runtime = await job.openSession({
 		cwd,
@@ -57,7 +75,10 @@ export async function runAgent(job: AgentJob, cwd: string, before: SessionManage
 			...job.words,
 			...(run.model ? ["--model", run.model] : []),
 			...(run.trusted && !job.words.some((word) => /^(-na|--no-approve)$/.test(word)) ? ["--approve"] : []),
-			...limits.flatMap(([flag, value]) => [flag, flag === "--max-cost" ? Math.max(value, 1e-9).toFixed(9) : String(value)]),
+			...limits.flatMap(([flag, value]) => [
+				flag,
+				flag === "--max-cost" ? Math.max(value, 1e-9).toFixed(9) : String(value),
+			]),
 			...["--session", file],
 		],
 		settings: { extensions: ["-builtin:undo"] },
@@ -71,7 +92,10 @@ export async function runAgent(job: AgentJob, cwd: string, before: SessionManage
 		await attachFrontend(runtime, {
 			uiContext: NO_UI,
 			hasUI: false,
-			onEvent: (event) => (event.type === "warning" ? job.warn(event.message) : event.type === "turn_end" && job.onSavePoint(log.getUsageTotals().cost)),
+			onEvent: (event) =>
+				event.type === "warning"
+					? job.warn(event.message)
+					: event.type === "turn_end" && job.onSavePoint(log.getUsageTotals().cost),
 		});
 		const hasBegun = session.messages.some(({ role }) => role === "user" || role === "assistant");
 		if (hasBegun && movedFrom && session.canResume()) {
@@ -83,7 +107,8 @@ export async function runAgent(job: AgentJob, cwd: string, before: SessionManage
 		await (hasBegun ? goOn() : session.prompt(run.prompt));
 		await session.waitForIdle();
 		// A rate limit is only a reason to wait.
-		const isWorthWaiting = (reply?: AssistantMessage): boolean => reply?.errorKind === "rate_limit" && (reply.retryAfterMs ?? 0) <= LONGEST_WAIT_MS;
+		const isWorthWaiting = (reply?: AssistantMessage): boolean =>
+			reply?.errorKind === "rate_limit" && (reply.retryAfterMs ?? 0) <= LONGEST_WAIT_MS;
 		for (let round = 0; round < RATE_LIMIT_ROUNDS && isWorthWaiting(repliesIn(log).at(-1)); round++) await goOn();
 		signal.throwIfAborted();
 

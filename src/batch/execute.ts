@@ -11,7 +11,12 @@ import { SessionManager } from "../session/session-files.ts";
 import { type AgentJob, type AgentOutcome, repliesIn, runAgent, turnsIn } from "./agent-run.ts";
 import type { Folder, Store } from "./store.ts";
 
-export const FILES = { session: "session.jsonl", patch: "changes.patch", transcript: "transcript.html", result: "result.json" };
+export const FILES = {
+	session: "session.jsonl",
+	patch: "changes.patch",
+	transcript: "transcript.html",
+	result: "result.json",
+};
 const COMMAND_TIMEOUT_MS = 30 * 60_000;
 const LOG_CHARACTERS = 2 ** 20;
 
@@ -36,7 +41,10 @@ export interface Job extends AgentJob {
 	handedOver?: { work: string; base: string };
 }
 
-export const workspaceIn = (scratch: string): Folder => ({ path: join(scratch, "repo"), index: join(scratch, "index") });
+export const workspaceIn = (scratch: string): Folder => ({
+	path: join(scratch, "repo"),
+	index: join(scratch, "index"),
+});
 /** Holds the tree that the patch starts from. It is written once the workspace is ready. */
 export const baseFileIn = (scratch: string): string => join(scratch, "base");
 
@@ -54,7 +62,13 @@ async function runStep({ run, out, scratch, signal }: Job, step: "setup" | "chec
 	const onStdout = (text: string): void => {
 		output = (output + text).slice(-LOG_CHARACTERS);
 	};
-	const result = await env.exec(command, { signal, timeoutMs: COMMAND_TIMEOUT_MS, mergeStderr: true, keepChars: 0, onStdout });
+	const result = await env.exec(command, {
+		signal,
+		timeoutMs: COMMAND_TIMEOUT_MS,
+		mergeStderr: true,
+		keepChars: 0,
+		onStdout,
+	});
 	await env.cleanup();
 	signal.throwIfAborted();
 	const problem = result.ok ? result.value.exitCode && `Exit code ${result.value.exitCode}.` : result.error.message;
@@ -81,9 +95,12 @@ async function prepare(job: Job): Promise<string> {
 
 /** Makes the session's file, or points it at this workspace. Gives the folder that it had, if another. */
 function placeSession(file: string, cwd: string): string | undefined {
-	const [first = "", ...rest] = existsSync(file) ? readFileSync(file, "utf8").split("\n") : [JSON.stringify(SessionManager.inMemory(cwd).getHeader()), ""];
+	const [first = "", ...rest] = existsSync(file)
+		? readFileSync(file, "utf8").split("\n")
+		: [JSON.stringify(SessionManager.inMemory(cwd).getHeader()), ""];
 	const header = JSON.parse(first);
-	if (header.cwd !== cwd || !existsSync(file)) replaceFile(file, [JSON.stringify({ ...header, cwd }), ...rest].join("\n"), 0o600);
+	if (header.cwd !== cwd || !existsSync(file))
+		replaceFile(file, [JSON.stringify({ ...header, cwd }), ...rest].join("\n"), 0o600);
 	return header.cwd === cwd ? undefined : header.cwd;
 }
 
@@ -114,7 +131,11 @@ export async function execute(job: Job): Promise<RunResult> {
 	const log = existsSync(file) ? SessionManager.read(file) : SessionManager.inMemory();
 	const { cost, ...tokens } = log.getUsageTotals();
 	const [last, entries] = [repliesIn(log).at(-1), log.getEntries()];
-	if (last) writeFileSync(join(out, FILES.transcript), await renderSessionHtml({ header: log.getHeader(), entries, leafId: log.getLeafId() }));
+	if (last)
+		writeFileSync(
+			join(out, FILES.transcript),
+			await renderSessionHtml({ header: log.getHeader(), entries, leafId: log.getLeafId() }),
+		);
 	const result: RunResult = {
 		id: run.id,
 		model: last ? `${last.provider}/${last.model}` : run.model,

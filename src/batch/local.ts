@@ -22,7 +22,10 @@ export interface Batch {
 	closing: AbortSignal;
 }
 
-export async function runLocally({ plan, out, store, jobs, results, budget, progress, closing }: Batch, openSession: OpenSession): Promise<void> {
+export async function runLocally(
+	{ plan, out, store, jobs, results, budget, progress, closing }: Batch,
+	openSession: OpenSession,
+): Promise<void> {
 	const [queue, rateLimits] = [results.pending.values(), new RateLimits()];
 	for (const run of results.pending) {
 		const file = join(results.folderOf(run), FILES.session);
@@ -37,7 +40,17 @@ export async function runLocally({ plan, out, store, jobs, results, budget, prog
 				progress.draw();
 			};
 			const folders = { out: results.folderOf(run), scratch: join(out, "work", run.name) };
-			const result = await execute({ run, words: plan.words, store, ...folders, openSession, rateLimits, signal, onSavePoint, warn: progress.warn }).catch((error) => {
+			const result = await execute({
+				run,
+				words: plan.words,
+				store,
+				...folders,
+				openSession,
+				rateLimits,
+				signal,
+				onSavePoint,
+				warn: progress.warn,
+			}).catch((error) => {
 				if (!signal.aborted) throw error;
 			});
 			if (!result) return;

@@ -18,7 +18,10 @@ export class RateLimits {
 			const isNews = state.until <= Date.now();
 			if (message.errorKind === "rate_limit") {
 				const backOff = isNews ? Math.min(FIRST_WAIT_MS * 2 ** state.strikes++, LONGEST_WAIT_MS) : 0;
-				state.until = Math.max(state.until, Date.now() + Math.min(message.retryAfterMs ?? backOff, 15 * LONGEST_WAIT_MS));
+				state.until = Math.max(
+					state.until,
+					Date.now() + Math.min(message.retryAfterMs ?? backOff, 15 * LONGEST_WAIT_MS),
+				);
 			} else if (isNews) state.strikes = 0;
 		});
 		api.on("before_provider_headers", async (_event, { model, signal }) => {

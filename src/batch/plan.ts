@@ -40,7 +40,8 @@ export interface PlanRequest {
 	warn(message: string): void;
 }
 
-const digest = (...parts: unknown[]): string => createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 10);
+const digest = (...parts: unknown[]): string =>
+	createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 10);
 
 async function pin(store: Store, repo: string, ref: string, warn: (message: string) => void): Promise<string> {
 	const kept = `refs/pins/${digest(repo, ref)}`;
@@ -49,26 +50,49 @@ async function pin(store: Store, repo: string, ref: string, warn: (message: stri
 		source = await git(["rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`], { cwd: repo }).catch(() => {
 			throw new Error(`${repo} has no commit ${ref}.`);
 		});
-		const changes = await git(["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"], { cwd: repo }).catch(() => "");
-		if (changes && ref === "HEAD") warn(`${repo} has changes that are not committed. Tasks start from its last commit, without them.`);
+		const changes = await git(["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"], {
+			cwd: repo,
+		}).catch(() => "");
+		if (changes && ref === "HEAD")
+			warn(`${repo} has changes that are not committed. Tasks start from its last commit, without them.`);
 	}
 	await store.fetch(repo, `+${source}:${kept}`);
 	return store.git(["rev-parse", "--verify", `${kept}^{commit}`]);
 }
 
 /** `batch.json` keeps the commits, so a batch that is run again starts from the same ones. */
-export async function makePlan({ tasks, taskFile, cwd, out, store, models, repeats, words, isTrusted, warn }: PlanRequest): Promise<Plan> {
+export async function makePlan({
+	tasks,
+	taskFile,
+	cwd,
+	out,
+	store,
+	models,
+	repeats,
+	words,
+	isTrusted,
+	warn,
+}: PlanRequest): Promise<Plan> {
 	const path = join(out, "batch.json");
-	const saved = { format: FORMAT, batchId: randomUUID(), commits: {} as Record<string, string>, ...readJsonFile(path).value };
+	const saved = {
+		format: FORMAT,
+		batchId: randomUUID(),
+		commits: {} as Record<string, string>,
+		...readJsonFile(path).value,
+	};
 	if (saved.format !== FORMAT) throw new ConfigError(`${path} was written by a later version of Reins. Update Reins.`);
 	const [runs, problems] = [[] as Run[], [] as string[]];
 	const repos = new Map<string | undefined, Promise<{ repo: string; trusted: boolean }>>();
 	const locate = async (given: string | undefined): Promise<{ repo: string; trusted: boolean }> => {
 		if (given && /^(\w+:\/\/|[\w.-]+@[\w.-]+:)/.test(given)) return { repo: given, trusted: false };
 		const folder = given ? resolveUserPath(given, dirname(taskFile)) : cwd;
-		const repo = await git(["rev-parse", "--show-toplevel"], { cwd: folder }).catch(() => git(["rev-parse", "--absolute-git-dir"], { cwd: folder })).catch(() => {
-			throw new Error(`${folder} is not a git repository.${given ? "" : ' Run the batch in one, or give the task a "repo".'}`);
-		});
+		const repo = await git(["rev-parse", "--show-toplevel"], { cwd: folder })
+			.catch(() => git(["rev-parse", "--absolute-git-dir"], { cwd: folder }))
+			.catch(() => {
+				throw new Error(
+					`${folder} is not a git repository.${given ? "" : ' Run the batch in one, or give the task a "repo".'}`,
+				);
+			});
 		return { repo, trusted: isTrusted(repo) };
 	};
 	const pins = new Map<string, Promise<string>>();
@@ -80,10 +104,20 @@ export async function makePlan({ tasks, taskFile, cwd, out, store, models, repea
 			const key = digest(repo, ref);
 			if (!saved.commits[key] && !pins.has(key)) pins.set(key, pin(store, repo, ref, warn));
 			saved.commits[key] ??= await (pins.get(key) as Promise<string>);
-			const slug = task.id.replace(/[^\w-]+/g, "-").replace(/^-/, "").slice(0, 40);
+			const slug = task.id
+				.replace(/[^\w-]+/g, "-")
+				.replace(/^-/, "")
+				.slice(0, 40);
 			for (const model of task.model || !models.length ? [task.model] : models) {
 				for (let repeat = 1; repeat <= repeats; repeat++) {
-					runs.push({ ...task, model, repeat, name: `${slug}_${digest(task.id, model, repeat)}`, commit: saved.commits[key], trusted });
+					runs.push({
+						...task,
+						model,
+						repeat,
+						name: `${slug}_${digest(task.id, model, repeat)}`,
+						commit: saved.commits[key],
+						trusted,
+					});
 				}
 			}
 		} catch (error) {

@@ -28,7 +28,11 @@ export class Progress {
 	ended({ id, model = "", passed, turns, cost, error, stopped }: ResultLine): void {
 		if (passed) this.#passed++;
 		const why = (error ?? stopped ?? "").split("\n")[0]?.slice(0, 300);
-		this.#print(`${passed ? "pass" : "FAIL"}  ${id}  ${model}  ${turns} turns  ${formatCost(cost)}  ${why}`.replaceAll("\n", " ").trimEnd());
+		this.#print(
+			`${passed ? "pass" : "FAIL"}  ${id}  ${model}  ${turns} turns  ${formatCost(cost)}  ${why}`
+				.replaceAll("\n", " ")
+				.trimEnd(),
+		);
 	}
 
 	/** What every run would warn of is said once. */

@@ -29,7 +29,13 @@ function scoresOf(lines: ResultLine[]): Score[] {
 	const scores = new Map<string, Score>();
 	for (const { model = "none", passed, cost, turns } of lines) {
 		const sum = scores.get(model) ?? { model, runs: 0, passes: 0, cost: 0, turns: 0 };
-		scores.set(model, { model, runs: sum.runs + 1, passes: sum.passes + Number(passed), cost: sum.cost + cost, turns: sum.turns + turns });
+		scores.set(model, {
+			model,
+			runs: sum.runs + 1,
+			passes: sum.passes + Number(passed),
+			cost: sum.cost + cost,
+			turns: sum.turns + turns,
+		});
 	}
 	return [...scores.values()].sort((a, b) => rateOf(b) - rateOf(a) || priceOf(a) - priceOf(b));
 }
@@ -63,12 +69,14 @@ function table(texts: string[], numbers: string[], rest: string[], rows: Markup[
 	return html`<table><tr>${heads(texts)}${heads(numbers, "number")}${heads(rest)}</tr>\n${rows}</table>`;
 }
 
-const numberCells = (...values: (string | number)[]): Markup[] => values.map((value) => html`<td class="number">${value}</td>`);
+const numberCells = (...values: (string | number)[]): Markup[] =>
+	values.map((value) => html`<td class="number">${value}</td>`);
 
 /** Its links are relative to `out`, so the folder can be moved. */
 export function renderReport(out: string, lines: ResultLine[], summary: string): string {
 	const scores = scoresOf(lines);
-	const link = (path: string | undefined, label: string): unknown => path && html`<a href="${relative(out, path)}">${label}</a>`;
+	const link = (path: string | undefined, label: string): unknown =>
+		path && html`<a href="${relative(out, path)}">${label}</a>`;
 	const modelRows = scores.map((score) => {
 		const { model, runs, passes, cost, turns } = score;
 		const price = passes ? formatCost(priceOf(score)) : "–";

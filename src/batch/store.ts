@@ -4,8 +4,20 @@ import { execFile } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false", "commit.gpgsign=false", "push.gpgsign=false"];
-const AUTHOR = { GIT_AUTHOR_NAME: "Reins", GIT_AUTHOR_EMAIL: "reins@localhost", GIT_COMMITTER_NAME: "Reins", GIT_COMMITTER_EMAIL: "reins@localhost" };
+const SETTINGS = [
+	"core.hooksPath=/dev/null",
+	"core.fsmonitor=false",
+	"gc.auto=0",
+	"maintenance.auto=false",
+	"commit.gpgsign=false",
+	"push.gpgsign=false",
+];
+const AUTHOR = {
+	GIT_AUTHOR_NAME: "Reins",
+	GIT_AUTHOR_EMAIL: "reins@localhost",
+	GIT_COMMITTER_NAME: "Reins",
+	GIT_COMMITTER_EMAIL: "reins@localhost",
+};
 const PLACES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
 const TIMEOUT_MS = 30 * 60_000;
 
@@ -27,10 +39,19 @@ export function git(args: string[], { cwd, input, variables }: GitOptions = {}):
 	const env = { ...Object.fromEntries(inherited), ...AUTHOR, GIT_TERMINAL_PROMPT: "0", ...variables };
 	return new Promise((resolve, reject) => {
 		const words = [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args];
-		const child = execFile("git", words, { cwd, env, maxBuffer: 2 ** 30, timeout: TIMEOUT_MS }, (error, stdout, stderr) => {
-			if (!error) return resolve(stdout.trimEnd());
-			reject(new Error(`git ${args[0]}: ${(stderr.trim() || String(error.code ?? error.signal)).replace(/\/\/[^/@\s]+@/g, "//")}`));
-		});
+		const child = execFile(
+			"git",
+			words,
+			{ cwd, env, maxBuffer: 2 ** 30, timeout: TIMEOUT_MS },
+			(error, stdout, stderr) => {
+				if (!error) return resolve(stdout.trimEnd());
+				reject(
+					new Error(
+						`git ${args[0]}: ${(stderr.trim() || String(error.code ?? error.signal)).replace(/\/\/[^/@\s]+@/g, "//")}`,
+					),
+				);
+			},
+		);
 		child.stdin?.on("error", () => {}).end(input);
 	});
 }
@@ -48,14 +69,26 @@ export class Store {
 	}
 
 	git(args: string[], { folder, input }: { folder?: Folder; input?: string } = {}): Promise<string> {
-		const variables = { GIT_DIR: this.path, ...(folder && { GIT_WORK_TREE: folder.path, GIT_INDEX_FILE: folder.index }) };
+		const variables = {
+			GIT_DIR: this.path,
+			...(folder && { GIT_WORK_TREE: folder.path, GIT_INDEX_FILE: folder.index }),
+		};
 		// A process that was killed leaves its lock.
 		if (folder) rmSync(`${folder.index}.lock`, { force: true });
 		return git(args, { cwd: folder?.path, input, variables });
 	}
 
 	async fetch(remote: string, ...refspecs: string[]): Promise<void> {
-		await this.git(["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow", "--", remote, ...refspecs]);
+		await this.git([
+			"fetch",
+			"--quiet",
+			"--no-tags",
+			"--no-write-fetch-head",
+			"--update-shallow",
+			"--",
+			remote,
+			...refspecs,
+		]);
 	}
 
 	/** Makes the folder's files those of a tree. Files that git ignores stay. */

@@ -9,7 +9,15 @@ import { readUserFile } from "../config/text-file.ts";
 const MAX_PROBLEMS_SHOWN = 20;
 const dollars: Field<number> = { type: "number", minimum: 0.000001 };
 const TASK = group(
-	{ check: text, setup: text, repo: text, ref: text, model: text, maxTurns: { ...count, minimum: 1 }, maxCost: dollars },
+	{
+		check: text,
+		setup: text,
+		repo: text,
+		ref: text,
+		model: text,
+		maxTurns: { ...count, minimum: 1 },
+		maxCost: dollars,
+	},
 	{ id: either(text, count), prompt: text },
 );
 
@@ -27,14 +35,19 @@ export function readTasks(path: string): Task[] {
 	const [tasks, problems] = [new Map<string, Task>(), [] as string[]];
 	for (const [index, source] of content.split(/\r\n|[\r\n]/).entries()) {
 		const [line, errors] = [index + 1, [] as ParseError[]];
-		const value: unknown = parse(source.trim().replace(/^#.*|,$/g, ""), errors, { allowEmptyContent: true, allowTrailingComma: true });
+		const value: unknown = parse(source.trim().replace(/^#.*|,$/g, ""), errors, {
+			allowEmptyContent: true,
+			allowTrailingComma: true,
+		});
 		const complain = (message: string): unknown => problems.push(`${path}:${line}: ${message}`);
 		if (value === undefined && !errors.length) continue;
 		if (errors.length || !isJsonObject(value)) {
 			complain('a task is one JSON object on one line, as in {"id": "a", "prompt": "…"}.');
 			continue;
 		}
-		const given = Object.fromEntries(Object.entries(value).filter(([, member]) => member !== null && String(member).trim() !== ""));
+		const given = Object.fromEntries(
+			Object.entries(value).filter(([, member]) => member !== null && String(member).trim() !== ""),
+		);
 		const wrong = findProblems(given, TASK);
 		for (const { message } of wrong) complain(message.replace(" is ignored", ""));
 		const task = { ...given, id: String(given.id).trim(), line } as Task;

@@ -17,10 +17,16 @@ export async function attemptRun({ remote, folder, generation, attempt, ...job }
 	const { name, commit } = job.run;
 	const last = (await remote.checkpoints(name)).get(name);
 	if (last?.state === "done" || (last?.state === "retryable" && last.generation >= generation)) return last.cost;
-	if (last && (last.generation - generation || last.attempt - attempt) >= 0) throw new Error("A later attempt has this run.");
+	if (last && (last.generation - generation || last.attempt - attempt) >= 0)
+		throw new Error("A later attempt has this run.");
 
 	const trees = last ? await remote.treesOf(last) : {};
-	let head = await remote.append(name, last?.commit ?? commit, trees, { generation, attempt, cost: last?.cost ?? 0, state: "running" });
+	let head = await remote.append(name, last?.commit ?? commit, trees, {
+		generation,
+		attempt,
+		cost: last?.cost ?? 0,
+		state: "running",
+	});
 	const [out, scratch] = [{ path: join(folder, "out"), index: join(folder, "out.index") }, join(folder, "scratch")];
 	const saveOut = (): Promise<string> => store.snapshot(out, "--force", "--", ".", ":!*.lock/*");
 
@@ -55,7 +61,15 @@ export async function attemptRun({ remote, folder, generation, attempt, ...job }
 		rmSync(join(out.path, FILES.result), { force: true });
 		const handedOver = trees.work && base ? { work: trees.work, base } : undefined;
 		const signal = AbortSignal.any([job.signal, lost.signal]);
-		const { cost, retryable } = await execute({ ...job, store, out: out.path, scratch, handedOver, signal, onSavePoint });
+		const { cost, retryable } = await execute({
+			...job,
+			store,
+			out: out.path,
+			scratch,
+			handedOver,
+			signal,
+			onSavePoint,
+		});
 		push({ out: await saveOut() }, cost, retryable ? "retryable" : "done");
 		await pushing;
 		lost.signal.throwIfAborted();

@@ -5,7 +5,15 @@ import { ConfigError } from "../../config/errors.ts";
 
 const text = { type: "string" } as const;
 export const TEMPORAL_OPTIONS = {
-	...{ temporal: text, state: text, namespace: text, "task-queue": text, "tls-ca": text, "tls-cert": text, "tls-key": text },
+	...{
+		temporal: text,
+		state: text,
+		namespace: text,
+		"task-queue": text,
+		"tls-ca": text,
+		"tls-cert": text,
+		"tls-key": text,
+	},
 	tls: { type: "boolean" },
 } as const;
 
@@ -33,17 +41,23 @@ function readPem(path: string | undefined): Buffer | undefined {
 }
 
 /** The API key is taken out of the environment, so that no task's command inherits it. */
-export async function connectTo<T>(flags: TemporalFlags, connect: (options: ConnectionOptions) => Promise<T>): Promise<{ connection: T; namespace: string; taskQueue: string }> {
+export async function connectTo<T>(
+	flags: TemporalFlags,
+	connect: (options: ConnectionOptions) => Promise<T>,
+): Promise<{ connection: T; namespace: string; taskQueue: string }> {
 	const { temporal: address = "", namespace = "default", "task-queue": taskQueue = "reins" } = flags;
 	const apiKey = process.env.TEMPORAL_API_KEY?.trim() || undefined;
 	delete process.env.TEMPORAL_API_KEY;
-	if (!/^[^/\s]+:\d+$/.test(address)) throw new ConfigError("--temporal takes the server's host and port, as in localhost:7233.");
+	if (!/^[^/\s]+:\d+$/.test(address))
+		throw new ConfigError("--temporal takes the server's host and port, as in localhost:7233.");
 	const [serverRootCACertificate, crt, key] = [flags["tls-ca"], flags["tls-cert"], flags["tls-key"]].map(readPem);
 	if (!crt !== !key) throw new ConfigError("--tls-cert and --tls-key go together.");
 	const isSecure = flags.tls || apiKey || serverRootCACertificate || crt;
 	const tls = isSecure ? { serverRootCACertificate, clientCertPair: crt && key && { crt, key } } : undefined;
 	const connection = await connect({ address, apiKey, tls }).catch((error) => {
-		throw new ConfigError(`Cannot connect to Temporal at ${address}: ${messageOf(error)}. Check the address, TLS and TEMPORAL_API_KEY.`);
+		throw new ConfigError(
+			`Cannot connect to Temporal at ${address}: ${messageOf(error)}. Check the address, TLS and TEMPORAL_API_KEY.`,
+		);
 	});
 	return { connection, namespace, taskQueue };
 }

@@ -38,7 +38,10 @@ export class StateRemote {
 		const tree = await store.git(["mktree"], { input: `100644 blob ${blob}\tplan.json\n` });
 		const commit = await store.git(["commit-tree", "-m", "plan", tree]);
 		const bases = [...new Set(plan.runs.map((run) => run.commit))];
-		await this.#push(...bases.map((base) => `${base}:${this.#prefix}/bases/${base}`), `${commit}:${this.#prefix}/plans/${generation}`);
+		await this.#push(
+			...bases.map((base) => `${base}:${this.#prefix}/bases/${base}`),
+			`${commit}:${this.#prefix}/plans/${generation}`,
+		);
 	}
 
 	async readPlan(generation: number): Promise<Plan> {
@@ -54,13 +57,24 @@ export class StateRemote {
 	async checkpoints(name = ""): Promise<Map<string, Checkpoint>> {
 		// A pattern, since it may match nothing.
 		await this.#fetch(`runs/${name}*`);
-		const rows = await this.store.git(["for-each-ref", "--format=%(refname:lstrip=4) %(objectname) %(subject)", `${this.#prefix}/runs/${name}*`]);
-		return new Map([...rows.matchAll(/^(\S+) (\w+) (\{.*\})$/gm)].map(([, run = "", commit, mark = ""]) => [run, { ...JSON.parse(mark), commit }]));
+		const rows = await this.store.git([
+			"for-each-ref",
+			"--format=%(refname:lstrip=4) %(objectname) %(subject)",
+			`${this.#prefix}/runs/${name}*`,
+		]);
+		return new Map(
+			[...rows.matchAll(/^(\S+) (\w+) (\{.*\})$/gm)].map(([, run = "", commit, mark = ""]) => [
+				run,
+				{ ...JSON.parse(mark), commit },
+			]),
+		);
 	}
 
 	/** Gives the new commit. Rejects if the chain has grown meanwhile. `trees` is by folder. */
 	async append(name: string, parent: string, trees: Record<string, string>, mark: Mark): Promise<string> {
-		const input = Object.entries(trees).map(([folder, tree]) => `040000 tree ${tree}\t${folder}\n`).join("");
+		const input = Object.entries(trees)
+			.map(([folder, tree]) => `040000 tree ${tree}\t${folder}\n`)
+			.join("");
 		const tree = await this.store.git(["mktree"], { input });
 		const commit = await this.store.git(["commit-tree", "-p", parent, "-m", JSON.stringify(mark), tree]);
 		await this.#push(`${commit}:${this.#prefix}/runs/${name}`);

@@ -23,13 +23,18 @@ export interface Submission {
 }
 
 /** Takes in the runs that have ended. One that ended as `retryable` before `generation` is about to be tried again. */
-async function collect({ out, store, results, budget, progress }: Batch, remote: StateRemote, generation: number): Promise<boolean> {
+async function collect(
+	{ out, store, results, budget, progress }: Batch,
+	remote: StateRemote,
+	generation: number,
+): Promise<boolean> {
 	const checkpoints = await remote.checkpoints();
 	for (const run of results.pending) {
 		const checkpoint = checkpoints.get(run.name);
 		if (!checkpoint || results.lines.has(run)) continue;
 		budget.note(run.name, checkpoint.cost);
-		if (checkpoint.state === "running" || (checkpoint.state === "retryable" && checkpoint.generation < generation)) continue;
+		if (checkpoint.state === "running" || (checkpoint.state === "retryable" && checkpoint.generation < generation))
+			continue;
 		const folder = { path: results.folderOf(run), index: join(out, "collect.index") };
 		await store.restore(folder, `${checkpoint.commit}:out`).finally(() => rmSync(folder.index, { force: true }));
 		const result = resultIn(folder.path);
@@ -39,7 +44,10 @@ async function collect({ out, store, results, budget, progress }: Batch, remote:
 	return checkpoints.size > 0;
 }
 
-export async function runOnTemporal(batch: Batch, { flags, heartbeatSeconds, budgetLimit, onStarted }: Submission): Promise<void> {
+export async function runOnTemporal(
+	batch: Batch,
+	{ flags, heartbeatSeconds, budgetLimit, onStarted }: Submission,
+): Promise<void> {
 	const { plan, store, jobs, results, budget, progress, closing } = batch;
 	const sdk = await peer("A batch on Temporal", "@temporalio/client@1", () => import("@temporalio/client"));
 	const { connection, namespace, taskQueue } = await connectTo(flags, (options) => sdk.Connection.connect(options));
@@ -47,14 +55,21 @@ export async function runOnTemporal(batch: Batch, { flags, heartbeatSeconds, bud
 	const remote = new StateRemote(store, flags.state, plan.batchId);
 	const workflowId = `reins-batch-${plan.batchId}`;
 	const unreachable = (error: unknown): never => {
-		throw new ConfigError(`Cannot use the state remote: ${messageOf(error)}\nIt must be a git repository that this machine and every worker can push to.`);
+		throw new ConfigError(
+			`Cannot use the state remote: ${messageOf(error)}\nIt must be a git repository that this machine and every worker can push to.`,
+		);
 	};
 
 	// If this command was killed, the workflow has gone on, and is only watched again.
-	const earlier = await client.workflow.getHandle(workflowId).describe().catch((error) => {
-		if (error instanceof sdk.WorkflowNotFoundError) return undefined;
-		throw new ConfigError(`Temporal refused: ${messageOf(error.cause ?? error)}. Check --namespace and TEMPORAL_API_KEY.`);
-	});
+	const earlier = await client.workflow
+		.getHandle(workflowId)
+		.describe()
+		.catch((error) => {
+			if (error instanceof sdk.WorkflowNotFoundError) return undefined;
+			throw new ConfigError(
+				`Temporal refused: ${messageOf(error.cause ?? error)}. Check --namespace and TEMPORAL_API_KEY.`,
+			);
+		});
 	const isRunning = earlier?.status.name === "RUNNING";
 	const generation = isRunning ? Number(earlier.memo?.generation) : Date.now();
 	await collect(batch, remote, generation).catch(unreachable);
@@ -64,20 +79,40 @@ export async function runOnTemporal(batch: Batch, { flags, heartbeatSeconds, bud
 		await remote.publish({ ...plan, runs }, generation).catch(unreachable);
 		const finished = [...results.lines.values()].reduce((sum, { cost }) => sum + cost, 0);
 		const stateUrl = /^https?:\/\/[^/]*@|:\/\/[^/]*:[^/]*@/.test(flags.state) ? undefined : flags.state;
-		const input: BatchInput = { batchId: plan.batchId, generation, stateUrl, next: 0, count: runs.length, jobs, heartbeatSeconds, budget: budgetLimit && budgetLimit - finished };
-		await client.workflow.start<typeof reinsBatch>("reinsBatch", { workflowId, taskQueue, args: [input], memo: { generation } });
+		const input: BatchInput = {
+			batchId: plan.batchId,
+			generation,
+			stateUrl,
+			next: 0,
+			count: runs.length,
+			jobs,
+			heartbeatSeconds,
+			budget: budgetLimit && budgetLimit - finished,
+		};
+		await client.workflow.start<typeof reinsBatch>("reinsBatch", {
+			workflowId,
+			taskQueue,
+			args: [input],
+			memo: { generation },
+		});
 	}
 
 	const handle = client.workflow.getHandle(workflowId);
 	const cancel = (): Promise<unknown> => handle.cancel().catch(() => {});
 	onStarted(cancel);
 	const ended = new AbortController();
-	handle.result().catch((error) => closing.aborted || progress.warn(`The workflow ended: ${messageOf(error.cause ?? error)}`)).finally(() => ended.abort());
+	handle
+		.result()
+		.catch((error) => closing.aborted || progress.warn(`The workflow ended: ${messageOf(error.cause ?? error)}`))
+		.finally(() => ended.abort());
 	const startedAt = Date.now();
 	for (let isLast = false; !isLast && !closing.aborted; await pause(POLL_MS, ended.signal)) {
 		isLast = ended.signal.aborted;
-		const hasBegun = await collect(batch, remote, generation).catch((error) => (isLast ? unreachable(error) : void progress.warn(messageOf(error))));
+		const hasBegun = await collect(batch, remote, generation).catch((error) =>
+			isLast ? unreachable(error) : void progress.warn(messageOf(error)),
+		);
 		if (budget.signal.aborted && !isLast) await cancel();
-		if (!hasBegun && Date.now() - startedAt > PATIENCE_MS) progress.warn(`No worker has begun. Start one, or read its output: reins worker --temporal ${flags.temporal}`);
+		if (!hasBegun && Date.now() - startedAt > PATIENCE_MS)
+			progress.warn(`No worker has begun. Start one, or read its output: reins worker --temporal ${flags.temporal}`);
 	}
 }

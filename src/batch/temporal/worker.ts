@@ -41,10 +41,13 @@ function shared<T>(): (key: string, make: () => Promise<T>) => Promise<T> {
 }
 
 export async function runWorker({ flags, dir, jobs, words, openSession, onStarted }: WorkerOptions): Promise<void> {
-	const [sdk, { Context }] = await peer("A worker", PACKAGES, () => Promise.all([import("@temporalio/worker"), import("@temporalio/activity")]));
+	const [sdk, { Context }] = await peer("A worker", PACKAGES, () =>
+		Promise.all([import("@temporalio/worker"), import("@temporalio/activity")]),
+	);
 	mkdirSync(dir, { recursive: true, mode: 0o700 });
 	const lock = tryLock(join(dir, "worker"));
-	if ("holder" in lock) throw new ConfigError(`Process ${lock.holder} is a worker in ${dir} already. Give this one another --dir.`);
+	if ("holder" in lock)
+		throw new ConfigError(`Process ${lock.holder} is a worker in ${dir} already. Give this one another --dir.`);
 	rmSync(join(dir, "work"), { recursive: true, force: true });
 	const store = await Store.open(join(dir, "store.git"));
 	const [rateLimits, plans, bases] = [new RateLimits(), shared<Plan>(), shared<void>()];
@@ -56,7 +59,10 @@ export async function runWorker({ flags, dir, jobs, words, openSession, onStarte
 			const beating = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
 			try {
 				const url = flags.state ?? stateUrl;
-				if (!url) throw new Error("The batch's state URL holds a password, so it is not passed on. Start the worker with --state.");
+				if (!url)
+					throw new Error(
+						"The batch's state URL holds a password, so it is not passed on. Start the worker with --state.",
+					);
 				const remote = new StateRemote(store, url, batchId);
 				const plan = await plans(`${batchId} ${generation}`, () => remote.readPlan(generation));
 				const run = plan.runs[index];
@@ -64,10 +70,27 @@ export async function runWorker({ flags, dir, jobs, words, openSession, onStarte
 				await bases(`${batchId} ${run.commit}`, () => remote.fetchBase(run.commit));
 				tell(`${run.id}: attempt ${attempt}`);
 				const folder = join(dir, "work", `${run.name}-${generation}-${attempt}`);
-				const job = { run, words: [...plan.words, ...words], openSession, rateLimits, signal: context.cancellationSignal };
-				return { cost: await attemptRun({ ...job, remote, folder, generation, attempt, warn: (message) => tell(`Warning: ${message}`) }) };
+				const job = {
+					run,
+					words: [...plan.words, ...words],
+					openSession,
+					rateLimits,
+					signal: context.cancellationSignal,
+				};
+				return {
+					cost: await attemptRun({
+						...job,
+						remote,
+						folder,
+						generation,
+						attempt,
+						warn: (message) => tell(`Warning: ${message}`),
+					}),
+				};
 			} catch (error) {
-				tell(`Gave up run ${index + 1}: ${context.cancellationSignal.aborted ? "it was cancelled, or given to another worker" : messageOf(error)}`);
+				tell(
+					`Gave up run ${index + 1}: ${context.cancellationSignal.aborted ? "it was cancelled, or given to another worker" : messageOf(error)}`,
+				);
 				if (context.cancellationSignal.aborted) await context.cancelled;
 				// What git said may name a file of the task's, so it stays out of the history.
 				throw new Error("The attempt failed. The worker's output says why.");
@@ -80,8 +103,18 @@ export async function runWorker({ flags, dir, jobs, words, openSession, onStarte
 	const logger = new sdk.DefaultLogger("ERROR", ({ message }) => tell(`Temporal: ${message}`));
 	sdk.Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter: "error", forward: {} } } });
 	const place = await connectTo(flags, (options) => sdk.NativeConnection.connect(options));
-	const workflowsPath = join(dirname(createRequire(import.meta.url).resolve("reins/package.json")), "dist", "batch-workflow.js");
-	const worker = await sdk.Worker.create({ ...place, workflowsPath, activities, maxConcurrentActivityTaskExecutions: jobs, maxHeartbeatThrottleInterval: "2s" });
+	const workflowsPath = join(
+		dirname(createRequire(import.meta.url).resolve("reins/package.json")),
+		"dist",
+		"batch-workflow.js",
+	);
+	const worker = await sdk.Worker.create({
+		...place,
+		workflowsPath,
+		activities,
+		maxConcurrentActivityTaskExecutions: jobs,
+		maxHeartbeatThrottleInterval: "2s",
+	});
 	const running = worker.run();
 	onStarted(() => {
 		if (worker.getState() === "RUNNING") worker.shutdown();

@@ -48,7 +48,14 @@ ${TEMPORAL_HELP}
 
 const text = { type: "string" } as const;
 const COMMON = { help: { type: "boolean", short: "h" }, jobs: text, ...TEMPORAL_OPTIONS } as const;
-const BATCH_OPTIONS = { ...COMMON, out: text, repeat: text, budget: text, heartbeat: text, model: { ...text, multiple: true } } as const;
+const BATCH_OPTIONS = {
+	...COMMON,
+	out: text,
+	repeat: text,
+	budget: text,
+	heartbeat: text,
+	model: { ...text, multiple: true },
+} as const;
 const NOT_FOR_A_TASK = ["continue", "resume", "session", "fork", "session-id", "no-session", "ssh", "mode"] as const;
 
 function numberOf(name: string, given: string | undefined, fallback: number, most: number): number {
@@ -61,7 +68,13 @@ function numberOf(name: string, given: string | undefined, fallback: number, mos
 const remoteOf = (state: string): string => (existsSync(state) ? resolveUserPath(state) : state);
 
 /** A wrong flag, model or key is said before the first task, not by each. */
-async function checkSessions(launcher: Launcher, words: string[], models: string[], tasks: Task[], taskFile: string): Promise<void> {
+async function checkSessions(
+	launcher: Launcher,
+	words: string[],
+	models: string[],
+	tasks: Task[],
+	taskFile: string,
+): Promise<void> {
 	const runtime = await launcher.open({ words: [...words, "--no-session"] });
 	try {
 		await runtime.session.bindExtensions();
@@ -98,7 +111,10 @@ function conclude({ out, plan, results, budget, progress }: Batch): number {
 	process.stdout.write(`${progress.summary}\n${results.path}\n${report}\n`);
 	const left = plan.runs.length - lines.filter(({ retryable }) => !retryable).length;
 	const isSpent = left > 0 && budget.signal.aborted;
-	if (left) tell(`${isSpent ? "The budget is spent. " : ""}${left} could not be finished. The same command${isSpent ? ", with a larger --budget," : ""} takes them up.`);
+	if (left)
+		tell(
+			`${isSpent ? "The budget is spent. " : ""}${left} could not be finished. The same command${isSpent ? ", with a larger --budget," : ""} takes them up.`,
+		);
 	return isSpent ? 3 : Number(left > 0 || lines.some(({ passed }) => !passed));
 }
 
@@ -110,28 +126,57 @@ export async function runBatch(args: string[], launcher: Launcher): Promise<numb
 	}
 	const { flags: ofSessions, messages } = parseArguments(rest);
 	const given = messages.find((word) => /\.(json|jsonl|ndjson)$/i.test(word)) ?? messages[0];
-	if (!given || !flags.out) throw new ConfigError("Give the task file and --out, as in: reins batch tasks.jsonl --out results");
+	if (!given || !flags.out)
+		throw new ConfigError("Give the task file and --out, as in: reins batch tasks.jsonl --out results");
 	const misplaced = NOT_FOR_A_TASK.find((name) => ofSessions[name] !== undefined);
 	if (misplaced) throw new ConfigError(`--${misplaced} cannot be used in a batch.`);
-	if (flags.temporal && ofSessions["api-key"] !== undefined) throw new ConfigError("Workers use their own keys, so --api-key cannot go with --temporal.");
-	if (!flags.temporal !== !flags.state) throw new ConfigError("--temporal and --state go together. See `reins batch --help`.");
+	if (flags.temporal && ofSessions["api-key"] !== undefined)
+		throw new ConfigError("Workers use their own keys, so --api-key cannot go with --temporal.");
+	if (!flags.temporal !== !flags.state)
+		throw new ConfigError("--temporal and --state go together. See `reins batch --help`.");
 	const limit = flags.budget === undefined ? undefined : Number(flags.budget.replace("$", ""));
-	if (limit !== undefined && !(limit > 0)) throw new ConfigError(`--budget takes dollars, such as 25, not "${flags.budget}".`);
+	if (limit !== undefined && !(limit > 0))
+		throw new ConfigError(`--budget takes dollars, such as 25, not "${flags.budget}".`);
 	const [jobs, repeats] = [numberOf("jobs", flags.jobs, 4, 1000), numberOf("repeat", flags.repeat, 1, 1000)];
 	const heartbeatSeconds = numberOf("heartbeat", flags.heartbeat, 60, 3600);
-	const [taskFile, words, models] = [resolveUserPath(given), rest.toSpliced(rest.indexOf(given), 1), [...new Set(flags.model)]];
+	const [taskFile, words, models] = [
+		resolveUserPath(given),
+		rest.toSpliced(rest.indexOf(given), 1),
+		[...new Set(flags.model)],
+	];
 	const tasks = readTasks(taskFile);
 	if (!flags.temporal) await checkSessions(launcher, words, models, tasks, taskFile);
 
 	const out = claim(resolveUserPath(flags.out));
 	const store = await Store.open(join(out, "store.git"));
 	const own = launcher.arguments.flags;
-	const isTrusted = (folder: string): boolean => !own["no-approve"] && (own.approve ?? readTrust(launcher.folders.agentDir, folder) ?? false);
+	const isTrusted = (folder: string): boolean =>
+		!own["no-approve"] && (own.approve ?? readTrust(launcher.folders.agentDir, folder) ?? false);
 	const warn = (message: string): void => tell(`Warning: ${message}`);
-	const plan = await makePlan({ tasks, taskFile, cwd: launcher.cwd, out, store, models, repeats, words, isTrusted, warn });
+	const plan = await makePlan({
+		tasks,
+		taskFile,
+		cwd: launcher.cwd,
+		out,
+		store,
+		models,
+		repeats,
+		words,
+		isTrusted,
+		warn,
+	});
 	const [results, budget, closer] = [new Results(out, plan.runs), new Budget(limit), new AbortController()];
 	for (const [{ name }, { cost }] of results.lines) budget.note(name, cost);
-	const batch = { plan, out, store, jobs, results, budget, progress: new Progress(results, budget), closing: closer.signal };
+	const batch = {
+		plan,
+		out,
+		store,
+		jobs,
+		results,
+		budget,
+		progress: new Progress(results, budget),
+		closing: closer.signal,
+	};
 
 	// Ctrl+C cancels a batch on Temporal. Any other end of this process leaves it to the workers.
 	let [cancel, isInterrupted] = [async (): Promise<unknown> => undefined, false];
@@ -147,7 +192,12 @@ export async function runBatch(args: string[], launcher: Launcher): Promise<numb
 		const onStarted = (stop: typeof cancel): void => {
 			cancel = stop;
 		};
-		await runOnTemporal(batch, { flags: { ...flags, state: remoteOf(flags.state) }, heartbeatSeconds, budgetLimit: limit, onStarted });
+		await runOnTemporal(batch, {
+			flags: { ...flags, state: remoteOf(flags.state) },
+			heartbeatSeconds,
+			budgetLimit: limit,
+			onStarted,
+		});
 	} else await runLocally(batch, (request) => launcher.open(request));
 	return conclude(batch);
 }
