@@ -7,6 +7,7 @@ import { ConfigError } from "../config/errors.ts";
 import { readJsonFile, replaceFile } from "../config/json-file.ts";
 import { NodeExecutionEnv } from "../env/node/node-env.ts";
 import { renderSessionHtml } from "../export/html.ts";
+import { SessionError } from "../log/storage.ts";
 import { SessionManager } from "../session/session-files.ts";
 import { type AgentJob, type AgentOutcome, repliesIn, runAgent, turnsIn } from "./agent-run.ts";
 import type { Folder, Store } from "./store.ts";
@@ -125,7 +126,11 @@ export async function execute(job: Job): Promise<RunResult> {
 	for (const folder of [out, scratch]) mkdirSync(folder, { recursive: true, mode: 0o700 });
 	const outcome = await work(job).catch((error) => {
 		signal.throwIfAborted();
-		return { passed: false, error: messageOf(error), retryable: error instanceof ConfigError || undefined } as const;
+		return {
+			passed: false,
+			error: messageOf(error),
+			retryable: error instanceof ConfigError || error instanceof SessionError || undefined,
+		} as const;
 	});
 	const file = join(out, FILES.session);
 	const log = existsSync(file) ? SessionManager.read(file) : SessionManager.inMemory();

@@ -28,7 +28,7 @@ export async function attemptRun({ remote, folder, generation, attempt, ...job }
 		state: "running",
 	});
 	const [out, scratch] = [{ path: join(folder, "out"), index: join(folder, "out.index") }, join(folder, "scratch")];
-	const saveOut = (): Promise<string> => store.snapshot(out, "--force", "--", ".", ":!*.lock/*");
+	const saveOut = (): Promise<string> => store.snapshot(out, "--force", "--", ".", ":!*.reins-lock/*");
 
 	// The model goes on while a push is under way. Of the checkpoints that wait meanwhile, only the last is pushed.
 	const lost = new AbortController();
