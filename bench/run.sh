@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# `npm run bench [pi] [codex] [growth]`: installs the peers outside the package, and races them on Node 24.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+dir=${REINS_TEST_PROGRAMS:-$HOME/.cache/reins-test-programs}
+node=$dir/node24/bin/node
+reins="reins=$node dist/cli.js"
+runs=${RUNS:-5}
+
+bash scripts/install-test-programs.sh
+for part in ${*:-pi codex growth}; do
+	case $part in
+	pi) "$node" bench/race.mjs --runs "$runs" "$reins" "pi=$node $(realpath "$dir/pi/node_modules/.bin/pi")" ;;
+	codex)
+		[ -d "$dir/codex/node_modules" ] || npm install --prefix "$dir/codex" --ignore-scripts --loglevel error @openai/codex@0.177.3
+		# The native program itself, without its wrapper in Node, and with no network but loopback.
+		unshare --map-root-user --net sh -c 'PATH=$PATH:/usr/sbin; ip link set lo up && exec "$@"' sh \
+			"$node" bench/codex.mjs "$dir"/codex/node_modules/@openai/codex-linux-*/vendor/*/bin/codex "$runs"
+		;;
+	growth)
+		echo "At ten times the size:"
+		"$node" bench/race.mjs --runs 3 --scale 10 --only bash,stream,bigcall "$reins"
+		echo "At three times the size:"
+		"$node" bench/race.mjs --runs 3 --scale 3 --only turns,resume "$reins"
+		;;
+	*) echo "Usage: npm run bench -- [pi] [codex] [growth]" >&2; exit 2 ;;
+	esac
+done
