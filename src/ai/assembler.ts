@@ -12,7 +12,10 @@ import {
 	type Usage,
 } from "./messages.ts";
 import type { Model } from "./model.ts";
+import { once } from "./once.ts";
 import { parseArguments } from "./tool-arguments.ts";
+
+const loadPartialJson = once(() => import("./partial-json.ts"));
 
 /** A tool call whose arguments may still grow. Several can be open at once. */
 export interface OpenCall {
@@ -69,7 +72,7 @@ export class Assembler {
 
 	/** Loads the parser of unfinished arguments, which nothing needs before the response. */
 	async prepare(): Promise<void> {
-		this.#createPreview = (await import("./partial-json.ts")).createPartialParser;
+		this.#createPreview = (await loadPartialJson()).createPartialParser;
 	}
 
 	identify(id: string | undefined, model: string | undefined): void {

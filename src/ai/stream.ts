@@ -3,19 +3,20 @@ import type { AssistantMessageStream, StreamFunction, StreamOptions } from "./ca
 import { CallError, describeFailure } from "./errors.ts";
 import type { AssistantMessage, Context } from "./messages.ts";
 import type { Model } from "./model.ts";
+import { once } from "./once.ts";
 import { type Protocol, planCall } from "./protocol.ts";
 import { relay } from "./relay.ts";
 import { exchange } from "./transport.ts";
 
 const PROTOCOLS = new Map<string, () => Promise<Protocol>>([
-	["openai-completions", async () => (await import("./protocols/completions.ts")).completions],
-	["openai-responses", async () => (await import("./protocols/responses.ts")).responses],
-	["anthropic-messages", async () => (await import("./protocols/anthropic.ts")).anthropic],
-	["azure-openai-responses", async () => (await import("./protocols/responses.ts")).responses],
-	["google-generative-ai", async () => (await import("./protocols/google.ts")).google],
-	["google-vertex", async () => (await import("./protocols/google.ts")).google],
-	["bedrock-converse-stream", async () => (await import("./protocols/bedrock.ts")).bedrock],
-	["mistral-conversations", async () => (await import("./protocols/mistral.ts")).mistral],
+	["openai-completions", once(async () => (await import("./protocols/completions.ts")).completions)],
+	["openai-responses", once(async () => (await import("./protocols/responses.ts")).responses)],
+	["anthropic-messages", once(async () => (await import("./protocols/anthropic.ts")).anthropic)],
+	["azure-openai-responses", once(async () => (await import("./protocols/responses.ts")).responses)],
+	["google-generative-ai", once(async () => (await import("./protocols/google.ts")).google)],
+	["google-vertex", once(async () => (await import("./protocols/google.ts")).google)],
+	["bedrock-converse-stream", once(async () => (await import("./protocols/bedrock.ts")).bedrock)],
+	["mistral-conversations", once(async () => (await import("./protocols/mistral.ts")).mistral)],
 ]);
 
 const registered = new Map<string, StreamFunction>();

@@ -13,6 +13,11 @@ export function objectSchema(parameters: object): JsonObject {
 
 function shapeOf(node: unknown, root: JsonObject, path: unknown[]): { properties: JsonObject; required: string[] } {
 	if (!isObject(node) || path.includes(node)) return { properties: {}, required: [] };
+	const own = {
+		properties: (node.properties ?? {}) as JsonObject,
+		required: Array.isArray(node.required) ? [...new Set<string>(node.required)] : [],
+	};
+	if (!(node.$ref || node.allOf || node.anyOf || node.oneOf)) return own;
 	const shapesOf = (nodes: unknown[]): ReturnType<typeof shapeOf>[] =>
 		nodes.flat().flatMap((each) => (each ? [shapeOf(each, root, [...path, node])] : []));
 	const parts = shapesOf([resolve(node.$ref, root), node.allOf]);
@@ -26,12 +31,12 @@ function shapeOf(node: unknown, root: JsonObject, path: unknown[]): { properties
 		return [name, anyOf.length === 1 ? anyOf[0] : { anyOf }];
 	});
 	const required = [
-		...(Array.isArray(node.required) ? node.required : []),
+		...own.required,
 		...parts.flatMap((part) => part.required),
 		...(choices[0]?.required.filter((name) => choices.every((choice) => choice.required.includes(name))) ?? []),
 	];
 	return {
-		properties: { ...Object.fromEntries(merged), ...(node.properties as JsonObject | undefined) },
+		properties: { ...Object.fromEntries(merged), ...own.properties },
 		required: [...new Set(required)],
 	};
 }

@@ -46,6 +46,8 @@ const IMAGE_LEFT_OUT = "[An image was left out: this model does not take images.
 const IMAGE_FOLLOWS = "[An image follows the tool results.]";
 
 const text = (words: string): TextContent => ({ type: "text", text: words });
+const isCall = ({ type }: { type: string }): boolean => type === "toolCall";
+const isImage = (block: TextContent | ImageContent): block is ImageContent => block.type === "image";
 const hasWords = (words: string | undefined): boolean => /\S/.test(words ?? "");
 
 export function normaliseTranscript(context: Context, model: Model, rules: TranscriptRules): Turn[] {
@@ -81,7 +83,8 @@ export function normaliseTranscript(context: Context, model: Model, rules: Trans
 		const name = valid ? stored.name : stored.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
 		const call: ToolCall = { type: "toolCall", id: mapId(stored.id, own), name, arguments: stored.arguments ?? {} };
 		// Pi keeps the id of a Responses item behind the call's id.
-		if (own) call.thoughtSignature = stored.thoughtSignature ?? stored.id.split("|")[1];
+		if (own && (stored.thoughtSignature || stored.id.includes("|")))
+			call.thoughtSignature = stored.thoughtSignature ?? stored.id.split("|")[1];
 		open.push({ storedId: stored.id, call });
 		return call;
 	}
@@ -119,6 +122,7 @@ function replayableBlocks({ api, content, stopReason }: AssistantMessage, own: b
 		const said = textOf(content);
 		return hasWords(said) ? [text(`${said}\n\n${CUT_SHORT}`)] : [];
 	}
+	if (content.every(isCall)) return content;
 	const blocks = content
 		.filter((block) => (block.type === "text" ? hasWords(block.text) : block.type === "toolCall" || own))
 		.map((block) => (block.type === "text" && !own ? text(block.text) : block));
@@ -131,7 +135,7 @@ function replayableBlocks({ api, content, stopReason }: AssistantMessage, own: b
 function resultOf({ id, name }: ToolCall, answer: ToolResultMessage | undefined): Result {
 	if (!answer) return { id, name, text: NO_RESULT, images: [], isError: true };
 	const said = textOf(answer.content);
-	const images = answer.content.filter((block) => block.type === "image");
+	const images = answer.content.filter(isImage);
 	const placeholder = images.length > 0 ? "(image)" : NO_OUTPUT;
 	return { id, name, text: hasWords(said) ? said : placeholder, images, isError: answer.isError };
 }

@@ -25,7 +25,7 @@ function request(call: Call): WireRequest {
 	const openai = isHostedAt(model, "api.openai.com");
 	const openRouter = isHostedAt(model, "openrouter.ai");
 	const { modelName, ...address } = endpoint(call, "/chat/completions");
-	const messages = chatMessages(call, (content) => assistantMessage(content, call));
+	const messages = chatMessages(call, assistantWriter(call));
 	if (call.system) {
 		const developer = model.reasoning && flag(model, "supportsDeveloperRole", openai);
 		messages.unshift({ role: developer ? "developer" : "system", content: call.system });
@@ -116,25 +116,29 @@ export function chatToolCalls(content: AssistantMessage["content"], signed = fal
 	return calls.length > 0 ? calls : undefined;
 }
 
-function assistantMessage(content: AssistantMessage["content"], { model }: Call): JsonObject {
-	let text = textOf(content);
-	const reasoning: JsonObject = {};
-	if (model.reasoning && flag(model, "requiresReasoningContentOnAssistantMessages", isHostedAt(model, "deepseek.com")))
-		reasoning.reasoning_content = "";
-	for (const block of content) {
-		if (block.type !== "thinking") continue;
-		// The signature is the server's `reasoning_details`, or else the field in which the thinking came.
-		const signature = block.thinkingSignature ?? "";
-		const field = REASONING_FIELDS.find((name) => name === signature) ?? "reasoning_content";
-		if (signature.startsWith("[")) reasoning.reasoning_details = parseJson(signature);
-		else if (flag(model, "requiresThinkingAsText")) text = `<thinking>\n${block.thinking}\n</thinking>\n${text}`;
-		else reasoning[field] = `${reasoning[field] ?? ""}${block.thinking}`;
-	}
-	return {
-		role: "assistant",
-		content: text || (flag(model, "requiresNonNullAssistantContent") ? "" : null),
-		...reasoning,
-		tool_calls: chatToolCalls(content, isHostedAt(model, "googleapis.com")),
+function assistantWriter({ model }: Call): (content: AssistantMessage["content"]) => JsonObject {
+	const needsReasoning =
+		model.reasoning && flag(model, "requiresReasoningContentOnAssistantMessages", isHostedAt(model, "deepseek.com"));
+	const noText = flag(model, "requiresNonNullAssistantContent") ? "" : null;
+	const signed = isHostedAt(model, "googleapis.com");
+	return (content) => {
+		let text = textOf(content);
+		const reasoning: JsonObject = needsReasoning ? { reasoning_content: "" } : {};
+		for (const block of content) {
+			if (block.type !== "thinking") continue;
+			// The signature is the server's `reasoning_details`, or else the field in which the thinking came.
+			const signature = block.thinkingSignature ?? "";
+			const field = REASONING_FIELDS.find((name) => name === signature) ?? "reasoning_content";
+			if (signature.startsWith("[")) reasoning.reasoning_details = parseJson(signature);
+			else if (flag(model, "requiresThinkingAsText")) text = `<thinking>\n${block.thinking}\n</thinking>\n${text}`;
+			else reasoning[field] = `${reasoning[field] ?? ""}${block.thinking}`;
+		}
+		return {
+			role: "assistant",
+			content: text || noText,
+			...reasoning,
+			tool_calls: chatToolCalls(content, signed),
+		};
 	};
 }
 
