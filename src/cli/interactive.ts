@@ -35,14 +35,18 @@ export async function runInteractive(
 	}
 
 	// On a first run the model is settled before the question of trust. Later, an extension may be what supplies it.
-	const { defaultModel, extensions } = settingsManager.get();
+	const { defaultModel, extensions, packages } = settingsManager.get();
 	const sources = ["auth.json", "models.json", "extensions"].map((name) => join(folders.agentDir, name));
-	const isFirstRun =
-		!(flags.model ?? flags.provider ?? flags.extension ?? defaultModel ?? extensions) &&
+	let isFirstRun =
+		!(flags.model ?? flags.provider ?? flags.extension ?? defaultModel ?? extensions ?? packages) &&
 		![...sources, join(projectDirOf(cwd), "extensions")].some((path) => existsSync(path));
 	if (isFirstRun) {
 		const modelRuntime = await createModelRuntime(folders, settingsManager, flags.offline);
-		if (!(await modelRuntime.defaultModel()))
+		const hasModel = await modelRuntime.defaultModel();
+		// What comes from Pi may hold no model. The usual offer then follows, once its extensions have loaded.
+		if (!hasModel && (await (await import("./commands/import.ts")).offerImport(stage.dialogs, folders)))
+			isFirstRun = false;
+		else if (!hasModel)
 			await (await import("../frontends/terminal/commands/login.ts")).setUpModel(stage, {
 				modelRuntime,
 				settingsManager,

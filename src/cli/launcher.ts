@@ -10,6 +10,7 @@ import type { InlineExtension } from "../extensions/api.ts";
 import type { ProjectTrustContext } from "../extensions/context.ts";
 import { tell } from "../frontends/output.ts";
 import { type CreateAgentSessionResult, createAgentSessionFromServices } from "../session/create-session.ts";
+import { isRemoteSource } from "../session/resources/locations.ts";
 import { type AgentSessionRuntime, createAgentSessionRuntime, type RuntimeTarget } from "../session/runtime.ts";
 import { type AgentSessionServices, createServices } from "../session/services.ts";
 import { sessionDirOf } from "../session/session-files.ts";
@@ -60,10 +61,10 @@ export class Launcher {
 		this.folders = resolveFolders(this.arguments.flags["agent-dir"]);
 	}
 
-	/** Without asking the user or an extension. */
-	isKnownToBeTrusted(cwd = this.cwd, settings = SettingsManager.create(this.folders.agentDir)): boolean {
-		const saved = (): boolean | undefined => readTrust(this.folders.agentDir, cwd);
-		return this.#givenTrust() ?? saved() ?? settings.get().defaultProjectTrust === "always";
+	/** Without asking the user or an extension. Undefined if that would be needed. */
+	isKnownToBeTrusted(cwd = this.cwd, settings = SettingsManager.create(this.folders.agentDir)): boolean | undefined {
+		const byDefault = { always: true, never: false, ask: undefined }[settings.get().defaultProjectTrust ?? "ask"];
+		return this.#givenTrust() ?? readTrust(this.folders.agentDir, cwd) ?? byDefault;
 	}
 
 	/** Where this folder's sessions are. A project's `sessionDir` counts only if the project is known to be trusted. */
@@ -134,7 +135,9 @@ export class Launcher {
 		const { flags, others } = this.arguments;
 		const earlier = this.runtime?.services;
 		const paths = (given: string[] = []): string[] =>
-			given.map((path) => (path.startsWith("builtin:") ? path : resolveUserPath(path, this.cwd)));
+			given.map((path) =>
+				path.startsWith("builtin:") || isRemoteSource(path) ? path : resolveUserPath(path, this.cwd),
+			);
 		const settingsManager = SettingsManager.create(this.folders.agentDir);
 		const { httpProxy } = settingsManager.get();
 		for (const name of httpProxy ? ["HTTP_PROXY", "HTTPS_PROXY"] : []) process.env[name] ||= httpProxy;
@@ -173,6 +176,7 @@ export class Launcher {
 						? undefined
 						: this.#givenTrust(),
 			projectTrustContext,
+			onProgress: projectTrustContext?.ui.notify ?? tell,
 		});
 		return this.services;
 	}

@@ -59,7 +59,7 @@ async function run(words: string[], ending: Ending): Promise<number> {
 	const subcommand = Object.hasOwn(SUBCOMMANDS, rest[0] ?? "") ? SUBCOMMANDS[rest[0] ?? ""] : undefined;
 	const launcher = new Launcher(subcommand ? common : words);
 	ending.launcher = launcher;
-	if (subcommand) return subcommand.run(rest.slice(1), launcher);
+	if (subcommand) return subcommand.run(rest.slice(1), launcher, ending);
 
 	const { flags } = launcher.arguments;
 	if (flags.version) {

@@ -1,14 +1,20 @@
 import type { ModelRuntime } from "../config/models/model-runtime.ts";
+import type { Ending } from "./ending.ts";
 import type { Launcher } from "./launcher.ts";
 
 export interface Subcommand {
 	help: string;
 	/** `args` lacks `--agent-dir` and `--offline`, which `launcher` has taken in. Resolves with the exit status. */
-	run(args: string[], launcher: Launcher): Promise<number>;
+	run(args: string[], launcher: Launcher, ending: Ending): Promise<number>;
 }
 
 /** With the providers that extensions add. */
 const modelsOf = async (launcher: Launcher): Promise<ModelRuntime> => (await launcher.reportedServices()).modelRuntime;
+
+const ofPackages =
+	(command: "install" | "remove" | "list"): Subcommand["run"] =>
+	async (args, launcher) =>
+		(await import("./commands/packages.ts"))[command](args, launcher);
 
 export const SUBCOMMANDS: Record<string, Subcommand> = {
 	auth: {
@@ -39,8 +45,20 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
 		help: "Run a Slack bot",
 		run: async (args, launcher) => (await import("./commands/slack.ts")).runSlack(args, launcher),
 	},
+	install: { help: "Add a package from npm, git or a path", run: ofPackages("install") },
+	remove: { help: "Remove a package", run: ofPackages("remove") },
+	uninstall: { help: "The same as remove", run: ofPackages("remove") },
+	list: { help: "List the packages", run: ofPackages("list") },
 	update: {
-		help: "Refresh the list of models",
-		run: async (args, launcher) => (await import("./commands/update.ts")).runUpdate(args, await modelsOf(launcher)),
+		help: "Update the packages, or the list of models",
+		run: async (args, launcher) => (await import("./commands/update.ts")).runUpdate(args, launcher),
+	},
+	config: {
+		help: "Switch extensions, skills, prompts and themes on or off",
+		run: async (args, launcher, ending) => (await import("./commands/config.ts")).runConfig(args, launcher, ending),
+	},
+	import: {
+		help: "Copy settings, keys, sessions and resources from Pi",
+		run: async (args, launcher) => (await import("./commands/import.ts")).runImport(args, launcher),
 	},
 };

@@ -152,8 +152,16 @@ const FIELDS = {
 	prompts: paths("prompt templates"),
 	themes: paths("themes"),
 	enableSkillCommands: about(flag, "List each skill as the command /skill:name.", true),
-	packages: unused,
-	npmCommand: unused,
+	packages: about(
+		listOf(
+			either(
+				text,
+				group({ extensions: texts, skills: texts, prompts: texts, themes: texts, autoload: flag }, { source: text }),
+			),
+		),
+		"Packages from npm, git or a path. An object narrows what loads from one.",
+	),
+	npmCommand: about(texts, "The program that installs packages, and its first arguments.", ["npm"]),
 
 	theme: about(text, 'The terminal\'s theme: a name, or two as in "light/dark" to follow the terminal.', "system"),
 	quietStartup: about(flag, "Start without the header.", false),

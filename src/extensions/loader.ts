@@ -8,10 +8,21 @@ import { shortName } from "../config/folders.ts";
 import { replaceFile } from "../config/json-file.ts";
 import { readUserFile } from "../config/text-file.ts";
 
-/** The modules that an extension can import without installing them, by name. Each loads when it is first imported. */
-export type SuppliedModules = Record<string, () => Promise<object>>;
+/**
+ * The modules that an extension can import without installing them, by name. Each loads when it is first imported.
+ * Where it is known which `names` are wanted, the module may leave the others out.
+ */
+export type SuppliedModules = Record<string, (names?: readonly string[]) => Promise<object>>;
 
 const IMPORT = /\bjitiImport\("([^"]+)"\)/g;
+const NAMED_IMPORT = /\bimport\s+(?:type\s+)?\{([^}]*)\}\s*from\s*["']([^"']+)["']/g;
+
+/** Undefined if the file names the module in any other way than `import { … } from`. */
+function namesTakenFrom(module: string, source: string): string[] | undefined {
+	const lists = [...source.matchAll(NAMED_IMPORT)].filter((match) => match[2] === module);
+	const mentions = source.split(/["'`]/).filter((text) => text === module);
+	return lists.length === mentions.length ? lists.flatMap((match) => match[1]?.match(/[\w$]+/g) ?? []) : undefined;
+}
 
 export class ExtensionLoader {
 	readonly #folder: string;
@@ -29,16 +40,19 @@ export class ExtensionLoader {
 		const source = readUserFile(filename);
 		if (source === undefined) throw new Error("There is no such file.");
 		const kept = this.#keptCode(filename, source);
-		const loaded = await (kept === undefined ? this.#compileAndRun(filename, source) : this.#run(filename, kept));
+		const loaded = await (kept === undefined
+			? this.#compileAndRun(filename, source)
+			: this.#run(filename, source, kept));
 		return (loaded as { default?: unknown } | undefined)?.default ?? loaded;
 	}
 
-	async #supplied(name: string): Promise<object> {
-		const module = this.#loaded.get(name) ?? (await this.#modules[name]?.()) ?? process.getBuiltinModule(name) ?? {};
+	async #supplied(name: string, names?: string[]): Promise<object> {
+		const module =
+			this.#loaded.get(name) ?? (await this.#modules[name]?.(names)) ?? process.getBuiltinModule(name) ?? {};
 		// Compiled code takes a module without this mark for its own default export.
 		const marked =
 			isBuiltin(name) || "__esModule" in module ? module : { __esModule: true, default: module, ...module };
-		this.#loaded.set(name, marked);
+		if (!names) this.#loaded.set(name, marked);
 		return marked;
 	}
 
@@ -99,11 +113,13 @@ export class ExtensionLoader {
 		return join(this.#folder, `${shortName(filename)}.json`);
 	}
 
-	async #run(filename: string, code: string): Promise<unknown> {
+	async #run(filename: string, source: string, code: string): Promise<unknown> {
 		const module = { exports: {} };
 		const wrapped = `(async function (exports, module, __filename, __dirname, jitiImport) { ${code}\n})`;
 		const start = runInThisContext(wrapped, { filename });
-		await start(module.exports, module, filename, dirname(filename), (name: string) => this.#supplied(name));
+		await start(module.exports, module, filename, dirname(filename), (name: string) =>
+			this.#supplied(name, namesTakenFrom(name, source)),
+		);
 		return module.exports;
 	}
 }

@@ -3,11 +3,9 @@ import type { TSchema } from "typebox";
 import type { AssistantMessageStream, StreamOptions } from "../ai/call.ts";
 import { PROVIDERS } from "../ai/catalogue/providers.ts";
 import { createAssistantMessageStream } from "../ai/event-queue.ts";
-import type { JsonObject } from "../ai/json.ts";
 import type { AssistantMessage, Context, Message, Tool } from "../ai/messages.ts";
 import type { Model } from "../ai/model.ts";
 import { nodeHttp } from "../ai/node/http.ts";
-import { createPartialParser } from "../ai/partial-json.ts";
 import { streamSimple as callModel } from "../ai/stream.ts";
 import { parseArguments } from "../ai/tool-arguments.ts";
 import type { ProviderObject } from "../extensions/provider-object.ts";
@@ -18,7 +16,6 @@ import {
 	withSystemMessage,
 } from "../extensions/transcript.ts";
 
-export { Type } from "typebox";
 export {
 	getModel,
 	getModel as getBuiltinModel,
@@ -113,28 +110,6 @@ export const streamSimpleOpenAIResponses = openAIResponsesApi().stream;
 export function AssistantMessageEventStream(): AssistantMessageStream {
 	return createAssistantMessageStream();
 }
-
-export class ToolCallArgumentsStream {
-	text = "";
-	#parse = createPartialParser();
-
-	append(delta: string): JsonObject {
-		this.text += delta;
-		return { ...this.#parse(delta) };
-	}
-
-	replace(text: string): { delta: string | undefined; arguments: JsonObject } {
-		const delta = text.startsWith(this.text) ? text.slice(this.text.length) : undefined;
-		[this.text, this.#parse] = ["", createPartialParser()];
-		return { delta, arguments: this.append(text) };
-	}
-
-	finish(): ReturnType<typeof parseArguments> {
-		return parseArguments(this.text);
-	}
-}
-
-export const parseStreamingJson = (json = ""): JsonObject => createPartialParser()(json);
 
 interface ProviderOptions extends Omit<ProviderObject, "getModels" | "refreshModels" | "streamSimple"> {
 	models: readonly Model[];

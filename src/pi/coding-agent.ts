@@ -1,4 +1,4 @@
-// pi-coding-agent
+// pi-coding-agent, but for the parts that index.ts loads when they are wanted.
 import { basename } from "node:path";
 import { projectDirOf } from "../config/trust.ts";
 import * as kit from "../frontends/terminal/kit.ts";
@@ -6,12 +6,10 @@ import { AgentSession } from "../session/agent-session.ts";
 import { SessionManager } from "../session/session-files.ts";
 import * as helpers from "./helpers.ts";
 import { type Host, sdkOf } from "./sdk.ts";
-import * as tools from "./tools.ts";
 
 export function codingAgentModule(host: Host): object {
 	return {
 		...helpers,
-		...tools,
 		...kit,
 		...sdkOf(host),
 		AgentSession,

@@ -2,12 +2,9 @@
 import type { AgentMessage } from "../agent/events.ts";
 import type { Usage } from "../ai/messages.ts";
 import { headOf } from "../env/bytes.ts";
-import { diffRows } from "../frontends/terminal/views/diff.ts";
 import { transcribe } from "../harness/compaction/summarize.ts";
-import { splitFrontMatter } from "../harness/resources/front-matter.ts";
 import { promptTokensOf } from "../harness/tokens.ts";
 import type { SessionEntry } from "../log/entries.ts";
-import { describeEdit } from "../tools/edit-diff.ts";
 import { MAX_LINE_CHARS } from "../tools/truncate.ts";
 import { Text } from "../tui/components/text.ts";
 
@@ -53,23 +50,6 @@ export function formatReadLineRange(offset: unknown, limit: unknown): string {
 	if ((offset ?? limit ?? undefined) === undefined || !Number.isFinite(first + count)) return "";
 	return limit === undefined || limit === null ? `:${first}` : `:${first}-${first + count - 1}`;
 }
-
-export function parseFrontmatter(markdown: string): { frontmatter: Record<string, unknown>; body: string } {
-	const { head, body } = splitFrontMatter(markdown);
-	// The caller cannot wait for an import, and few extensions need the library.
-	const { parse } = require("yaml") as typeof import("yaml");
-	return { frontmatter: parse(head) ?? {}, body };
-}
-
-export const stripFrontmatter = (markdown: string): string => splitFrontMatter(markdown).body;
-
-const describeChange = (path: string, before: string, after: string): ReturnType<typeof describeEdit> =>
-	describeEdit(path, before, after, [{ start: 0, end: before.length, text: after }]);
-export const generateDiffString = (before: string, after: string): { diff: string; firstChangedLine?: number } =>
-	describeChange("", before, after);
-export const generateUnifiedPatch = (...change: Parameters<typeof describeChange>): string =>
-	describeChange(...change).patch;
-export const renderDiff = (diff: string): string => diffRows(diff.split("\n"), Number.MAX_SAFE_INTEGER).join("\n");
 
 export function truncateToVisualLines(
 	text: string,

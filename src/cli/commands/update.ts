@@ -3,34 +3,48 @@ import { ConfigError } from "../../config/errors.ts";
 import type { ModelRuntime } from "../../config/models/model-runtime.ts";
 import { isWebAddress } from "../../config/models/models-file.ts";
 import { updateCatalogue } from "../../config/models/update-catalogue.ts";
+import type { Launcher } from "../launcher.ts";
+import { COMMON_OPTIONS, packagesFor, updatePackages } from "./packages.ts";
 import { parseOptions } from "./parse-options.ts";
 
 const MODELS_DEV = "https://models.dev/api.json";
 
-const HELP = `Usage: reins update --models [--source <address>]
+const HELP = `Usage: reins update [package]
+       reins update --models [--source <address>]
 
+  package             Update this one (default: all, as with --extensions or --all)
   --models            Fetch the current models, limits and prices into the cache
   --source <address>  Where to fetch them (default: ${MODELS_DEV})
+
+Reins itself is updated with npm.
 `;
 
-export async function runUpdate(args: string[], models: ModelRuntime): Promise<number> {
+export async function runUpdate(args: string[], launcher: Launcher): Promise<number> {
 	const { values: flags, positionals } = parseOptions("update", args, {
-		help: { type: "boolean", short: "h" },
+		...COMMON_OPTIONS,
 		models: { type: "boolean" },
-		offline: { type: "boolean" },
 		source: { type: "string" },
+		extensions: { type: "boolean" },
+		extension: { type: "string", multiple: true },
+		all: { type: "boolean" },
+		self: { type: "boolean" },
 	});
 	if (flags.help) {
 		process.stdout.write(HELP);
 		return 0;
 	}
-	const { source = MODELS_DEV } = flags;
-	if (!flags.models || positionals.length)
-		throw new ConfigError(
-			"Run `reins update --models` to update the list of models. Reins itself is updated with npm.",
-		);
-	if (models.offline || flags.offline)
-		throw new ConfigError("The update needs the network. Run it without --offline or REINS_OFFLINE.");
+	const named = [...positionals, ...(flags.extension ?? [])];
+	if (flags.self || named.includes("self") || named.includes("reins"))
+		throw new ConfigError("Reins itself is updated with the package manager that installed it, such as npm.");
+	if (flags.source !== undefined && !flags.models) throw new ConfigError("--source goes with --models.");
+	const wantsPackages = !flags.models || flags.extensions || flags.all || named.length;
+	const status = wantsPackages ? await updatePackages(named, packagesFor(launcher, flags)) : 0;
+	if (!flags.models) return status;
+	return (await updateModels((await launcher.reportedServices()).modelRuntime, flags.source)) || status;
+}
+
+async function updateModels(models: ModelRuntime, source = MODELS_DEV): Promise<number> {
+	if (models.offline) throw new ConfigError("The update needs the network. Run it without --offline or REINS_OFFLINE.");
 	if (!isWebAddress(source)) throw new ConfigError(`--source must be a whole address, such as ${MODELS_DEV}.`);
 	try {
 		const count = await updateCatalogue(source, models.folders.cacheDir);

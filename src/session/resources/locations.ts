@@ -14,6 +14,8 @@ export type ResourceKind = (typeof RESOURCE_KINDS)[number];
 export interface Location extends SourceInfo {
 	/** Whether the settings keep a file that is found there. */
 	admits(file: string): boolean;
+	/** Whether its package lists the file at all. */
+	offers?(file: string): boolean;
 }
 
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
@@ -28,7 +30,7 @@ export function givenLocation(path: string, source: string, base: string): Locat
 	return { path: resolveUserPath(path, base), source, scope: "temporary", origin: "top-level", admits: () => true };
 }
 
-async function globMatcher(patterns: string[], baseDir: string): Promise<(file: string) => boolean> {
+export async function globMatcher(patterns: string[], baseDir: string): Promise<(file: string) => boolean> {
 	if (!patterns.length) return () => false;
 	const { default: picomatch } = await import("picomatch");
 	const matches = picomatch(
@@ -42,7 +44,7 @@ async function globMatcher(patterns: string[], baseDir: string): Promise<(file: 
 		known(file).some((path) => [path, relative(baseDir, path), basename(path)].some((name) => matches(name)));
 }
 
-async function expand(entry: string, baseDir: string): Promise<string[]> {
+export async function expand(entry: string, baseDir: string): Promise<string[]> {
 	const path = resolveUserPath(entry, baseDir);
 	if (!/[*?]/.test(entry)) return [path];
 	const root = foldersUpFrom(path).find((folder) => !/[*?]/.test(folder)) as string;
@@ -71,14 +73,14 @@ export async function locationsOfScope(
 	scope: "user" | "project",
 	baseDir: string,
 	entries: readonly string[] = [],
-	usualFolders: string[],
+	usual: string[],
 ): Promise<Location[]> {
 	const common = { scope, origin: "top-level", baseDir, admits: await fileFilter(entries, baseDir) } as const;
 	const named = entries.filter((entry) => !/^[!-]|^\+?builtin:/.test(entry));
 	const paths = await Promise.all(named.map((entry) => expand(entry.replace(/^\+/, ""), baseDir)));
 	return [
 		...paths.flat().map((path) => ({ ...common, path, source: "local" })),
-		...usualFolders.filter(isFolder).map((path) => ({ ...common, path, source: "auto" })),
+		...usual.filter(isFolder).map((path) => ({ ...common, path, source: "auto" })),
 	];
 }
 
@@ -92,6 +94,12 @@ export function projectSkillFolders(cwd: string): string[] {
 		.slice(0, top < 0 ? 1 : top + 1)
 		.map((folder) => join(folder, ".agents", "skills"))
 		.filter((folder) => isFolder(folder) && folder !== userSkillsFolder());
+}
+
+/** The folders that are looked at though no setting names them. */
+export function usualFolders(scope: "user" | "project", kind: ResourceKind, baseDir: string, cwd: string): string[] {
+	const shared = kind !== "skills" ? [] : scope === "user" ? [userSkillsFolder()] : projectSkillFolders(cwd);
+	return [join(baseDir, kind), ...shared];
 }
 
 const isScript = (path: string): boolean =>
@@ -111,7 +119,7 @@ function entryFilesOf(folder: string): string[] {
 	return indexOf(folder);
 }
 
-const indexOf = (folder: string): string[] =>
+export const indexOf = (folder: string): string[] =>
 	["index.ts", "index.js"]
 		.map((name) => join(folder, name))
 		.filter((path) => existsSync(path))
@@ -130,5 +138,8 @@ export function extensionFilesAt(path: string): string[] {
 		? own
 		: pathsIn(path).flatMap((each) => (isFolder(each) ? entryFilesOf(each) : isScript(each) ? [each] : []));
 }
+
+/** A source that must be fetched, as against a path. */
+export const isRemoteSource = (source: string): boolean => /^(npm:|git:|git@|[a-z+]+:\/\/)/i.test(source);
 
 export const identityOf = (path: string): string => (existsSync(path) ? realpathSync(path) : path);

@@ -36,7 +36,7 @@ export interface TrustAnswer {
 }
 
 /** What the project has that needs trust. Nothing is opened to find out. */
-function guardedPaths(cwd: string, agentDir: string): string[] {
+export function guardedPaths(cwd: string, agentDir: string): string[] {
 	const projectDir = projectDirOf(cwd);
 	const own = identityOf(projectDir) === identityOf(agentDir) ? [] : GUARDED.map((name) => join(projectDir, name));
 	return [...own.filter((path) => existsSync(path)), ...projectSkillFolders(cwd)];

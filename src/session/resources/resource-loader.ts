@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { messageOf } from "../../ai/failure.ts";
 import type { Diagnostic } from "../../config/errors.ts";
 import { type Folders, resolveUserPath } from "../../config/folders.ts";
@@ -22,13 +22,14 @@ import {
 	givenLocation,
 	identityOf,
 	isFolder,
+	isRemoteSource,
 	type Location,
 	locationsOfScope,
 	pathsIn,
-	projectSkillFolders,
 	type ResourceKind,
-	userSkillsFolder,
+	usualFolders,
 } from "./locations.ts";
+import type { PackageResources } from "./packages/resources.ts";
 import { resolveTrust, type TrustAnswer } from "./project-trust.ts";
 import { loadThemeFiles, type ThemeFile } from "./theme-files.ts";
 
@@ -45,6 +46,8 @@ export interface ResourceOptions {
 	projectTrusted?: boolean;
 	/** Through which the user can be asked. */
 	projectTrustContext?: ProjectTrustContext;
+	/** Told before a package is fetched, which takes a while. */
+	onProgress?(message: string): void;
 }
 
 /** What the layers above this one pass in. */
@@ -55,12 +58,19 @@ export interface Supplies {
 }
 
 /** The built-ins that a project cannot switch off. */
-const GUARDS = ["approvals", "sandbox"];
+export const GUARDS = ["approvals", "sandbox"];
+
+/** The last entry that names it decides. */
+export const isBuiltinOn = (path: string, entries: readonly string[]): boolean =>
+	!entries.findLast((entry) => entry.replace(/^[+-]/, "") === path)?.startsWith("-");
 
 type Sourced<T> = T & { sourceInfo: SourceInfo };
 type Loader<T> = (path: string) => Promise<Loaded<T>> | Loaded<T>;
 
-const sourceOf = ({ admits: _admits, ...location }: Location, path: string): SourceInfo => ({ ...location, path });
+const sourceOf = ({ admits: _admits, offers: _offers, ...location }: Location, path: string): SourceInfo => ({
+	...location,
+	path,
+});
 
 /** Finds and loads what shapes a session in one folder. Nothing that it cannot use stops the rest: see `diagnostics`. */
 export class ResourceLoader {
@@ -74,6 +84,7 @@ export class ResourceLoader {
 	diagnostics: Diagnostic[] = [];
 	#trust: TrustAnswer | undefined;
 	#loader: ExtensionLoader | undefined;
+	#packages: PackageResources | undefined;
 	readonly #environment: ExtensionEnvironment & { folders: Folders; workspace: FileSystem };
 	readonly #options: ResourceOptions & Supplies;
 	readonly #files: FileSystem;
@@ -104,7 +115,11 @@ export class ResourceLoader {
 		const runner = new ExtensionRunner(this.#environment);
 		this.extensions = runner;
 		this.diagnostics = [];
-		await this.#loadExtensionFiles([...this.#given("extensions"), ...(await this.#found("extensions", "user"))]);
+		this.#packages = undefined;
+		await this.#loadExtensionFiles([
+			...(await this.#given("extensions")),
+			...(await this.#found("extensions", "user")),
+		]);
 		for (const [index, inline] of (this.#options.extensionFactories ?? []).entries()) {
 			const { name, factory } = typeof inline === "function" ? { name: String(index + 1), factory: inline } : inline;
 			await runner.load(
@@ -116,6 +131,9 @@ export class ResourceLoader {
 			const { projectTrusted: given, projectTrustContext: context } = this.#options;
 			this.#trust = await resolveTrust({ cwd, agentDir: folders.agentDir, settingsManager, runner, context, given });
 			settingsManager.useProject(this.#projectDir());
+			// The user's packages have loaded before the project could say that it wants one of them otherwise.
+			const hasPackages = settingsManager.get("project").packages?.length;
+			if (hasPackages && (await this.#packageResources()).isOverridden(this.#projectDir())) return this.reload();
 		}
 		if (this.#trust.diagnostic) this.diagnostics.push(this.#trust.diagnostic);
 		await this.#loadExtensionFiles(await this.#found("extensions", "project"));
@@ -126,7 +144,7 @@ export class ResourceLoader {
 
 		[this.skills, this.promptTemplates, this.themes] = [[], [], []];
 		const all = async (kind: ResourceKind): Promise<Location[]> => [
-			...this.#given(kind),
+			...(await this.#given(kind)),
 			...(await this.#found(kind, "project")),
 			...(await this.#found(kind, "user")),
 		];
@@ -182,17 +200,40 @@ export class ResourceLoader {
 		return this.projectTrusted && identityOf(folder) !== identityOf(folders.agentDir) ? folder : undefined;
 	}
 
-	#given(kind: ResourceKind): Location[] {
-		const paths = this.#options.paths?.[kind]?.filter((path) => !path.startsWith("builtin:")) ?? [];
-		return paths.map((path) => givenLocation(path, "cli", this.#environment.cwd));
+	async #packageResources(): Promise<PackageResources> {
+		const { PackageResources } = await import("./packages/resources.ts");
+		const { modelRuntime, ...environment } = this.#environment;
+		this.#packages ??= new PackageResources({
+			...environment,
+			offline: modelRuntime.offline,
+			warn: this.#warn,
+			onProgress: this.#options.onProgress,
+		});
+		return this.#packages;
+	}
+
+	/** What is given as an extension may be a whole package. */
+	async #given(kind: ResourceKind): Promise<Location[]> {
+		const { cwd } = this.#environment;
+		const { paths = {} } = this.#options;
+		const located = (path: string): Location => givenLocation(path, "cli", cwd);
+		const found = kind === "extensions" ? [] : (paths[kind] ?? []).map(located);
+		for (const path of paths.extensions?.filter((each) => !each.startsWith("builtin:")) ?? []) {
+			const mayBePackage = isRemoteSource(path) || isFolder(located(path).path);
+			const ofPackage = mayBePackage ? await (await this.#packageResources()).given(path, kind) : undefined;
+			found.push(...(ofPackage ?? (kind === "extensions" ? [located(path)] : [])));
+		}
+		return found;
 	}
 
 	async #found(kind: ResourceKind, scope: "user" | "project"): Promise<Location[]> {
 		const { cwd, folders, settingsManager } = this.#environment;
 		const baseDir = scope === "user" ? folders.agentDir : this.#projectDir();
 		if (!baseDir || this.#options.noDiscovery?.[kind]) return [];
-		const shared = kind !== "skills" ? [] : scope === "user" ? [userSkillsFolder()] : projectSkillFolders(cwd);
-		return locationsOfScope(scope, baseDir, settingsManager.get(scope)[kind], [join(baseDir, kind), ...shared]);
+		const settings = settingsManager.get(scope);
+		const own = await locationsOfScope(scope, baseDir, settings[kind], usualFolders(scope, kind, baseDir, cwd));
+		if (!settings.packages?.length) return own;
+		return [...own, ...(await (await this.#packageResources()).configured(scope, kind, this.#projectDir()))];
 	}
 
 	async #loadExtensionFiles(locations: Location[]): Promise<void> {
@@ -228,7 +269,7 @@ export class ResourceLoader {
 		for (const [name, factory] of Object.entries(builtins)) {
 			const path = `builtin:${name}`;
 			const switches = switchesIn(GUARDS.includes(name) ? "user" : undefined);
-			if (switches.findLast((entry) => entry.replace(/^[+-]/, "") === path)?.startsWith("-")) continue;
+			if (!isBuiltinOn(path, switches)) continue;
 			await this.extensions.load({ path, source: "builtin", scope: "temporary", origin: "top-level" }, () => factory);
 		}
 	}

@@ -1,0 +1,95 @@
+// reins config: switches resources on and off.
+import { BUILTINS } from "../../builtins/index.ts";
+import { ConfigError } from "../../config/errors.ts";
+import { didYouMean } from "../../config/suggest.ts";
+import { tell } from "../../frontends/output.ts";
+import type { PackageManager } from "../../session/resources/packages/manager.ts";
+import { listSwitches, type ResourceSwitch } from "../../session/resources/packages/switches.ts";
+import { plainLine } from "../../tui/ansi.ts";
+import type { Ending } from "../ending.ts";
+import type { Launcher } from "../launcher.ts";
+import { packagesFor, SCOPED_OPTIONS, say, scopeOf } from "./packages.ts";
+import { parseOptions } from "./parse-options.ts";
+
+const HELP = `Usage: reins config [-l] [--enable <name>] [--disable <name>]
+
+Lists the extensions, skills, prompts and themes. In a terminal, Enter switches one on or off.
+
+  --enable, --disable <name>  Switch one without asking: its name in the list, or a part that only it has
+  -l, --local                 For this project, not for you
+  -a, --approve               Trust this project for this command`;
+
+const rowOf = ({ name, isOn }: ResourceSwitch): string => `${isOn ? "on " : "off"}  ${plainLine(name)}`;
+
+function named(switches: ResourceSwitch[], text: string): ResourceSwitch {
+	const exact = switches.filter(({ name }) => name === text);
+	const [found, ...others] = exact.length
+		? exact
+		: switches.filter(({ name }) => name.toLowerCase().includes(text.toLowerCase()));
+	if (found && !others.length) return found;
+	if (found)
+		throw new ConfigError(`"${text}" fits several:\n${[found, ...others].map(({ name }) => `  ${name}`).join("\n")}`);
+	const hint =
+		didYouMean(
+			text,
+			switches.map(({ name }) => name),
+		) || " `reins config` lists the names.";
+	throw new ConfigError(`Nothing is named "${text}".${hint}`);
+}
+
+async function pick(
+	switches: ResourceSwitch[],
+	title: string,
+	{ options }: PackageManager,
+	ending: Ending,
+): Promise<number> {
+	const [{ Stage }, { fuzzyFilter }] = await Promise.all([
+		import("../../frontends/terminal/stage.ts"),
+		import("../../tui/fuzzy.ts"),
+	]);
+	const stage = new Stage(options.folders.agentDir, options.settingsManager.get(), () => void ending.exit(129));
+	ending.releaseTerminal = () => stage.close();
+	let saving: Promise<unknown> = Promise.resolve();
+	const toggle = (each: ResourceSwitch): Promise<void> => {
+		const done = saving.then(async () => {
+			await each.set(!each.isOn);
+			each.isOn = !each.isOn;
+		});
+		saving = done.catch(() => {});
+		return done;
+	};
+	await stage.ask.pick(title, {
+		query: "",
+		items: (query) =>
+			fuzzyFilter(switches, query, ({ name }) => name).map((each) => ({ value: each.name, label: rowOf(each), each })),
+		keys: {
+			"tui.select.confirm": { hint: "switch", run: (item) => item && toggle(item.each) },
+			"tui.select.cancel": { hint: "done", run: (_item, picker) => picker.done(undefined) },
+		},
+	});
+	await saving;
+	return 0;
+}
+
+export async function runConfig(args: string[], launcher: Launcher, ending: Ending): Promise<number> {
+	const names = { type: "string", multiple: true } as const;
+	const { values: flags, positionals } = parseOptions("config", args, {
+		...SCOPED_OPTIONS,
+		enable: names,
+		disable: names,
+	});
+	if (flags.help) return say(HELP);
+	if (positionals.length) throw new ConfigError(`\`reins config\` takes no argument.\n${HELP}`);
+	const manager = packagesFor(launcher, flags);
+	const switches = await listSwitches(manager, scopeOf(flags), Object.keys(BUILTINS), (message) =>
+		tell(`Warning: ${message}`),
+	);
+	const changes = [
+		...(flags.enable ?? []).map((text) => ({ ...named(switches, text), isOn: true })),
+		...(flags.disable ?? []).map((text) => ({ ...named(switches, text), isOn: false })),
+	];
+	for (const change of changes) await change.set(change.isOn);
+	if (changes.length) return say(changes.map(rowOf).join("\n"));
+	if (!process.stdin.isTTY || !process.stdout.isTTY) return say(switches.map(rowOf).join("\n"));
+	return pick(switches, flags.local ? "What loads in this project" : "What loads for you", manager, ending);
+}

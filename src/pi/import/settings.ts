@@ -1,0 +1,130 @@
+// The JSON files, which are merged key by key. What the user has in Reins always stays.
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { AuthFile } from "../../config/auth/auth-file.ts";
+import { resolveUserPath } from "../../config/folders.ts";
+import { isJsonObject, type JsonObject, readJsonFile, updateJsonFile } from "../../config/json-file.ts";
+import { readModelsFile } from "../../config/models/models-file.ts";
+import { findProblems } from "../../config/schema.ts";
+import { LISTS_THAT_ADD_UP, NO_EFFECT, SETTINGS_SCHEMA } from "../../config/settings-schema.ts";
+import { isRemoteSource } from "../../session/resources/locations.ts";
+import { asEntry, idOf, type PackageEntry } from "../../session/resources/packages/source.ts";
+import { RESOURCE_FOLDERS } from "./files.ts";
+import { type Places, pathBelow, type Step, stepsFor } from "./plan.ts";
+
+const valueAt = (object: unknown, key: string[]): unknown =>
+	key.reduce((part, name) => (isJsonObject(part) && Object.hasOwn(part, name) ? part[name] : undefined), object);
+
+/** One of the user's files in Reins. */
+class Target {
+	readonly ours: JsonObject;
+	readonly #group: string;
+	readonly #path: string;
+
+	constructor(group: string, path: string) {
+		this.#group = group;
+		this.#path = path;
+		this.ours = readJsonFile(path).value;
+	}
+
+	leaveOut(name: string, reason: string): Step {
+		return { group: this.#group, name, outcome: "left out", reason };
+	}
+
+	add(key: string[], value: unknown, { keepOurs = false, mode }: { keepOurs?: boolean; mode?: number } = {}): Step {
+		const step = { group: this.#group, name: key.at(-1) as string };
+		const own = valueAt(this.ours, key);
+		if (own !== undefined || keepOurs) return { ...step, outcome: isDeepStrictEqual(own, value) ? "same" : "kept" };
+		const apply = (): unknown =>
+			updateJsonFile(this.#path, (now) => (valueAt(now, key) === undefined ? [[key, value]] : []), mode);
+		return { ...step, outcome: "copy", apply };
+	}
+
+	/** `identify` says which entries of the list stand for the same thing. */
+	append<T>(group: string, name: string, key: string, value: T, identify: (entry: T) => string): Step {
+		const listIn = (file: JsonObject): T[] => (file[key] ?? []) as T[];
+		const twinIn = (file: JsonObject): T | undefined => listIn(file).find((each) => identify(each) === identify(value));
+		const twin = twinIn(this.ours);
+		if (twin !== undefined) return { group, name, outcome: isDeepStrictEqual(twin, value) ? "same" : "kept" };
+		const apply = (): unknown =>
+			updateJsonFile(this.#path, (now) => (twinIn(now) ? [] : [[[key, listIn(now).length], value]]));
+		return { group, name, outcome: "copy", apply };
+	}
+}
+
+/** A path counted from Pi's folder. One that leads to something copied now leads to the copy. */
+function movedPath(entry: string, from: string): string {
+	const [, sign = "", path = ""] = /^([+!-]?)(.*)$/s.exec(entry) ?? [];
+	if (path.startsWith("builtin:") || isRemoteSource(path) || (sign === "!" && !path.includes("/"))) return entry;
+	const absolute = resolveUserPath(path, from);
+	const copied = Object.keys(RESOURCE_FOLDERS).find((name) => `${absolute}/`.startsWith(join(from, name, "/")));
+	if (copied) return sign + absolute.slice(from.length + 1);
+	return /^(~|\*\*)/.test(path) ? entry : sign + absolute;
+}
+
+function settingSteps(theirs: JsonObject, target: Target, { from, to }: Places): Step[] {
+	const modelKeys = ["defaultProvider", "defaultModel"];
+	const hasOtherModel = modelKeys.some((key) => key in target.ours && target.ours[key] !== theirs[key]);
+	return Object.entries(theirs).flatMap(([key, value]): Step[] => {
+		if (key === "$schema") return [];
+		const rule = SETTINGS_SCHEMA.properties?.[key];
+		if (!rule || rule.description === NO_EFFECT) return [target.leaveOut(key, "no effect in Reins")];
+		if (findProblems(value, rule).some(({ kind }) => kind === "wrong"))
+			return [target.leaveOut(key, "Reins does not take that value")];
+		if (key === "sessionDir" && pathBelow(from, resolveUserPath(value as string)) !== undefined)
+			return [target.leaveOut(key, "it names a place in Pi's folder")];
+		if (key === "packages") {
+			return (value as (PackageEntry | string)[]).map((entry) => {
+				const source = movedPath(asEntry(entry).source, from);
+				const moved = typeof entry === "string" ? source : { ...entry, source };
+				return target.append("Packages", idOf(moved, to.agentDir), key, moved, (each) => idOf(each, to.agentDir));
+			});
+		}
+		if (!LISTS_THAT_ADD_UP.includes(key))
+			return [target.add([key], value, { keepOurs: hasOtherModel && modelKeys.includes(key) })];
+		return (value as string[])
+			.map((entry) => movedPath(entry, from))
+			.map((entry) => target.append("Settings", `${key} ${entry}`, key, entry, (each) => each.replace(/^[+-]/, "")));
+	});
+}
+
+function keySteps(path: string, target: Target): Step[] {
+	const file = new AuthFile(path);
+	file.read();
+	return [...file.credentials].map(([provider, credential]) =>
+		// Anthropic's OAuth tokens are sometimes saved as if they were keys.
+		credential.type === "oauth" || credential.key?.startsWith("sk-ant-oat")
+			? target.leaveOut(provider, "a sign-in that was issued to Pi; use `reins auth login`")
+			: target.add([provider], credential, { mode: 0o600 }),
+	);
+}
+
+const membersOf = (path: string, target: Target, ...parent: string[]): Step[] =>
+	Object.entries(valueAt(readJsonFile(path).value, parent) ?? {})
+		.filter(([name]) => name !== "$schema")
+		.map(([name, value]) => target.add([...parent, name], value));
+
+export const JSON_FILES: Record<
+	string,
+	[group: string, plan: (path: string, target: Target, places: Places) => Step[]]
+> = {
+	"settings.json": ["Settings", (path, ...rest) => settingSteps(readJsonFile(path).value, ...rest)],
+	"models.json": [
+		"Providers",
+		(path, target) => {
+			// It throws for a file with which Reins would not start.
+			readModelsFile(path);
+			return membersOf(path, target, "providers");
+		},
+	],
+	"auth.json": ["Credentials", keySteps],
+	"mcp.json": ["MCP servers", (path, target) => membersOf(path, target, "mcpServers")],
+	"keybindings.json": ["Keys", (path, target) => membersOf(path, target)],
+};
+
+export function planJsonFiles(places: Places): Step[] {
+	return Object.entries(JSON_FILES).flatMap(([name, [group, plan]]) => {
+		const [source, target] = [join(places.from, name), join(places.to.agentDir, name)];
+		return stepsFor(group, source, target, places.from, () => plan(source, new Target(group, target), places));
+	});
+}

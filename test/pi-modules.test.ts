@@ -1,0 +1,204 @@
+// The modules that Reins supplies under Pi's names, and the parts of the API that exist for Pi's extensions.
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { call, setUp } from "./support/cli.mjs";
+
+const DONE = { text: "done" };
+const results = (w) =>
+	w.model.requests
+		.at(-1)
+		.messages.filter(({ resultFor }) => resultFor)
+		.map(({ text }) => text);
+
+/** Runs it twice, since the second start takes it from the cache. */
+async function printedBy(source, name = "extension.ts", files = {}) {
+	const w = await setUp([DONE], { files: { [name]: source, ...files } });
+	const [first, second] = [await w.run(["-e", name, "-p", "go"]), await w.run(["-e", name, "-p", "go"])];
+	expect([second.stderr, second.stdout]).toEqual([first.stderr, "done\n"]);
+	return first.stderr.trim();
+}
+
+test("every name and subpath is supplied, the old ones too, and an unknown event is no fault", async () => {
+	const packages = [
+		"pi-coding-agent",
+		"pi-tui",
+		"pi-agent-core",
+		"pi-ai",
+		...["compat", "models", "oauth", "providers/all"].map((path) => `pi-ai/${path}`),
+	];
+	const source = `${["@earendil-works", "@mariozechner"].flatMap((scope) => packages.map((name) => `import "${scope}/${name}";`)).join("\n")}
+		import { Markdown, Text as Old } from "@mariozechner/pi-tui";
+		import { Text } from "reins/tui";
+		import { StringEnum, Type as FromAi, parseStreamingJson } from "@earendil-works/pi-ai";
+		import { generateDiffString, parseFrontmatter, renderDiff } from "@earendil-works/pi-coding-agent";
+		import Default, { Type } from "typebox";
+		import { Value } from "@sinclair/typebox/value";
+		import { Compile } from "typebox/compile";
+		export default (pi) => {
+			pi.on("an_event_of_the_future", () => {});
+			const schema = Type.Object({ size: StringEnum(["s", "m"]), count: Default.Number() });
+			console.log(JSON.stringify([
+				Old === Text, FromAi === Type, Markdown.name, Value.Check(schema, { size: "s", count: 1 }), Compile(schema).Check({ size: "x", count: 1 }),
+				parseFrontmatter("\\uFEFF---\\r\\ntools: [a, b]\\r\\n---\\r\\nBody"), parseStreamingJson('{"a": "b'),
+				renderDiff(generateDiffString("a\\n", "b\\n").diff).replace(/\\x1b.*?m/g, ""),
+			]));
+		};`;
+	expect(JSON.parse(await printedBy(source))).toEqual([
+		true,
+		true,
+		"Markdown",
+		true,
+		false,
+		{ frontmatter: { tools: ["a", "b"] }, body: "Body" },
+		{ a: "b" },
+		"-1 a\n+1 b",
+	]);
+});
+
+test("a namespace, require and a second file get the whole module", async () => {
+	const named = "(pi) => console.log(typeof tui[['Mark', 'down'].join('')].prototype.render)";
+	expect(await printedBy(`import * as tui from "@earendil-works/pi-tui";\nexport default ${named};`)).toBe("function");
+	expect(
+		await printedBy(`const tui = require("@earendil-works/pi-tui");\nmodule.exports = ${named};`, "extension.cjs"),
+	).toBe("function");
+	const files = { "parts.js": 'export * as tui from "@earendil-works/pi-tui";', "package.json": { type: "module" } };
+	expect(await printedBy(`import { tui } from "./parts.js";\nexport default ${named};`, "extension.ts", files)).toBe(
+		"function",
+	);
+});
+
+test("an import that Reins lacks fails only when it is used, and is named", async () => {
+	const source = `import { FooterComponent, runRpcMode, DEFAULT_COMPACTION_SETTINGS as settings } from "@earendil-works/pi-coding-agent";
+		class Mine extends FooterComponent {}
+		export default () => {
+			for (const use of [() => new Mine(), () => runRpcMode(), () => settings.enabled, () => ({}) instanceof FooterComponent])
+				try { console.log(use()); } catch (error) { console.log(error.message); }
+		};`;
+	expect((await printedBy(source)).split("\n")).toEqual([
+		...["FooterComponent", "runRpcMode", "DEFAULT_COMPACTION_SETTINGS"].map((name) =>
+			expect.stringContaining(`uses ${name} from @earendil-works/pi-coding-agent, which Reins does not have`),
+		),
+		"false",
+	]);
+});
+
+test("a cached extension follows its file, names the line of a fault, and outlives a damaged cache", async () => {
+	const w = await setUp([DONE]);
+	const start = async () => (await w.run(["-e", "a.ts", "-p", "go"])).stderr;
+	w.write("a.ts", 'export default () => console.log("one");');
+	await start();
+	w.write("a.ts", 'type A = 1;\n\nexport default () => {\n\tthrow new Error("two");\n};');
+	for (const _ of [1, 2]) expect(await start()).toContain("a.ts:4: two");
+	for (const name of readdirSync(w.path("../agent/cache/extensions")).filter((each) => each.endsWith(".json")))
+		w.write(`../agent/cache/extensions/${name}`, "{");
+	expect(await start()).toContain("a.ts:4: two");
+});
+
+test("Pi's tool factories run in the session's environment, or on an extension's operations", async () => {
+	const source = `import * as pi from "@earendil-works/pi-coding-agent";
+		const files = new Map([["/away/a.txt", "one two\\n"]]);
+		const operations = {
+			async access(path) { if (!files.has(path)) throw Object.assign(new Error("absent"), { code: "ENOENT" }); },
+			readFile: async (path) => Buffer.from(files.get(path)),
+			writeFile: async (path, text) => void files.set(path, text),
+		};
+		const listing = { exists: () => true, stat: (path) => ({ isDirectory: () => !files.has(path) }), readdir: () => ["b.txt", "a.txt"], glob: () => [...files.keys()] };
+		export default (api) => {
+			api.wrapEnv((env) => new Proxy(env, { get: (_, name) => name === "exec" ? (command, options) => env.exec("echo wrapped; " + command, options) : env[name]?.bind?.(env) ?? env[name] }));
+			const bash = pi.createBashTool(process.cwd() + "/sub", { spawnHook: ({ env: { LANG, ...env }, ...rest }) => ({ ...rest, env: { ...env, MORE: "1" } }) });
+			api.registerTool({ ...bash, execute: (id, args) => bash.execute(id, args) });
+			api.registerTool(pi.createGrepTool("sub"));
+			for (const create of [pi.createReadTool, pi.createEditTool]) api.registerTool(create("/away", { operations }));
+			api.registerTool(pi.createWriteTool("/away", { operations: { writeFile: operations.writeFile, mkdir() {} } }));
+			for (const create of [pi.createLsTool, pi.createFindTool]) api.registerTool(create("/away", { operations: listing }));
+		};`;
+	const edit = (oldText) => ({
+		name: "edit",
+		args: { path: "a.txt", edits: [{ oldText, newText: oldText.toUpperCase() }] },
+	});
+	const script = [
+		call("bash", { command: 'echo "${PWD##*/} $MORE ${LANG-none} $PI_MODEL"' }),
+		call("grep", { pattern: "needle" }),
+		{ calls: [edit("one"), edit("two")] },
+		call("read", { path: "a.txt" }),
+		call("read", { path: "absent.txt" }),
+		call("write", { path: "b.txt", content: "b" }),
+		call("ls", {}),
+		call("find", { pattern: "b.*" }),
+		DONE,
+	];
+	const w = await setUp(script, { files: { "e.ts": source, "sub/x.txt": "needle" } });
+	await w.run(["-e", "e.ts", "-t", "bash,grep,edit,read,write,ls,find", "-p", "go"]);
+	const like = (text) => expect.stringContaining(text);
+	expect(results(w)).toEqual([
+		like("wrapped\nsub 1 none scripted"),
+		"x.txt:1: needle",
+		like("Made 1"),
+		like("Made 1"),
+		like("ONE TWO"),
+		like("no such file"),
+		like("b.txt"),
+		"a.txt\nb.txt",
+		"b.txt",
+	]);
+});
+
+test("a provider object brings its models, key and protocol, and a protocol reads the transcript", async () => {
+	const w = await setUp([DONE]);
+	w.write(
+		"e.ts",
+		`import { createProvider, getCurrentSystemPrompt, getCurrentTools, openAICompletionsApi } from "@earendil-works/pi-ai/compat";
+		export default (pi) => {
+			const streamSimple = (model, context, options) => {
+				console.log(getCurrentSystemPrompt(context.messages).slice(0, 13), getCurrentTools(context.messages)[0].name);
+				return openAICompletionsApi().streamSimple(model, { messages: context.messages }, options);
+			};
+			const resolve = async ({ ctx }) => ({ auth: { apiKey: await ctx.env("LANG"), baseUrl: "${w.model.url}/v1" } });
+			pi.registerProvider(createProvider({
+				id: "own", auth: { apiKey: { name: "Own", resolve } }, models: [], api: { streamSimple },
+				fetchModels: async () => [{ id: "late", api: "own-api" }],
+			}));
+			pi.on("agent_end", async (_, { modelRegistry: models }) =>
+				console.log(models.getProvider("own").getModels()[0].id, (await models.getProviderAuth("local")).auth.apiKey, models.getProviderDisplayName("anthropic")));
+		};`,
+	);
+	expect(await w.bare(["-e", "e.ts", "--model", "own/late", "-p", "go"])).toEqual({
+		code: 0,
+		stdout: "done\n",
+		stderr: "You are Reins read\nlate key Anthropic\n",
+	});
+	expect([w.model.requests[0].headers.authorization, w.sent()]).toEqual([
+		"Bearer C.UTF-8",
+		[expect.stringMatching(/^You are Reins/), "go"],
+	]);
+});
+
+test("the usage of nested calls is added to that of the tool that made them", async () => {
+	const source = `const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 1 };
+		const spent = { content: [], usage: { input: 5, output: 0, cacheRead: 0, cacheWrite: 0, totalTokens: 5, cost } };
+		export default (pi) => pi.registerTool({ name: "deep", description: "", parameters: { type: "object" }, async execute(_id, { depth }, _signal, _update, ctx) {
+			if (depth) await ctx.executeTool("deep", { depth: depth - 1 });
+			return spent;
+		} });`;
+	const w = await setUp([call("deep", { depth: 2 }), DONE], { files: { "e.js": source } });
+	await w.run(["-e", "e.js", "-p", "go"]);
+	expect(w.entries().find(({ message }) => message?.role === "toolResult").message.usage).toMatchObject({
+		input: 15,
+		cost: { total: 3 },
+	});
+});
+
+test("an extension starts a session of its own, with Pi's options", async () => {
+	const source = `import { createAgentSession, DefaultResourceLoader, SessionManager } from "@earendil-works/pi-coding-agent";
+		export default (pi) => pi.registerCommand("side", { async handler(_, { model }) {
+			const resourceLoader = new DefaultResourceLoader({ noExtensions: true, systemPromptOverride: () => "Aside." });
+			await resourceLoader.reload();
+			const { session } = await createAgentSession({ model, resourceLoader, tools: ["read"], sessionManager: SessionManager.inMemory() });
+			await session.prompt("go");
+			console.log(session.getLastAssistantText());
+			await session.dispose();
+		} });`;
+	const w = await setUp([DONE], { files: { "e.ts": source } });
+	expect((await w.run(["-e", "e.ts", "-p", "/side"])).stderr).toBe("done\n");
+	expect([w.model.requests[0].tools, w.sent()]).toEqual([["read"], [expect.stringMatching(/^Aside\./), "go"]]);
+});
