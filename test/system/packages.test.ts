@@ -110,7 +110,7 @@ test("a failed install or update leaves the settings and the earlier version as 
 	w.registry.publish({ name: "kit", version: "1.0.0" }, { "extensions/a.ts": command("one") });
 	await w.reins("install", "npm:kit");
 	const before = w.read(SETTINGS);
-	w.registry.publish({ name: "plain", version: "1.0.0", main: "lib.js" }, { "lib.js": "" });
+	w.registry.publish({ name: "plain", version: "1.0.0" }, { "index.js": "module.exports = () => {};" });
 	w.registry.publish(
 		{ name: "kit", version: "2.0.0", scripts: { postinstall: "echo it broke >&2; exit 3" } },
 		{ "extensions/a.ts": command("two") },

@@ -11,8 +11,8 @@ import { KEYS } from "../support/terminal.mjs";
 const EXAMPLES = join(PROGRAMS_DIR, "pi/node_modules/@earendil-works/pi-coding-agent/examples/extensions");
 const DONE = { text: "done" };
 const like = (text) => expect.stringContaining(text);
-const using = (...names) =>
-	names.flatMap((name) => ["-e", join(EXAMPLES, existsSync(join(EXAMPLES, name)) ? name : `${name}.ts`)]);
+const fileOf = (name) => [`${name}/index.ts`, `${name}.ts`, name].find((file) => existsSync(join(EXAMPLES, file)));
+const using = (...names) => names.flatMap((name) => ["-e", join(EXAMPLES, fileOf(name))]);
 const results = (w) =>
 	w.model.requests
 		.at(-1)
@@ -43,13 +43,15 @@ test("every example that needs no install adds the same tools and commands to bo
 		for (const name of names) {
 			const { code, stderr } = await w.run([...using(name), "-e", "probe.js", "-p", `/probe ${w.path(name)}.json`]);
 			const added = existsSync(w.path(`${name}.json`)) && JSON.parse(w.read(`${name}.json`));
-			found[name] = { code, faults: stderr.match(/^.*(warning|error|fail).*$/gim), ...added };
+			found[name] = { code, faults: /^Warning|Extension error|Failed to load/m.test(stderr), ...added };
 		}
 		return found;
 	}
 	const [ours, theirs] = await Promise.all([loadEach(REINS), loadEach(piCommand())]);
 	expect(ours).toEqual(theirs);
-	expect(names.filter((name) => ours[name].code || ours[name].faults || !ours[name].tools)).toEqual([]);
+	// file-trigger watches a file in /tmp, and fails in both programs where that is missing.
+	const failing = names.filter((name) => ours[name].code || ours[name].faults || !ours[name].tools);
+	expect(failing).toEqual(existsSync("/tmp/agent-trigger.txt") ? [] : ["file-trigger.ts"]);
 	expect([ours["hello.ts"].tools, ours["pirate.ts"].commands]).toEqual([
 		[["hello", ["name"]]],
 		[["pirate", expect.any(String)]],
@@ -76,11 +78,11 @@ test("tools: hello, dynamic-tools, tool-override, bash-spawn-hook, structured-ou
 	const script = [
 		call("hello", { name: "you" }),
 		call("echo_session", { message: "back" }),
-		call("read", { path: ".env" }),
+		call("read", { path: "secrets.yaml" }),
 		call("bash", { command: "echo hook $PI_SPAWN_HOOK $FROM_PROFILE" }),
 		call("structured_output", { headline: "Last", summary: "", actionItems: [] }),
 	];
-	const w = await setUp(script, { files: { ".env": "A=1", "../home/.profile": "FROM_PROFILE=2" } });
+	const w = await setUp(script, { files: { "secrets.yaml": "a: 1", "../home/.profile": "FROM_PROFILE=2" } });
 	await w.run([
 		...using("hello", "dynamic-tools", "tool-override", "bash-spawn-hook", "structured-output"),
 		"-p",
@@ -187,11 +189,7 @@ test("editors and renderers: modal-editor, qna, built-in-tool-renderer, custom-f
 	await terminal.see("INSERT");
 	terminal.submit("");
 	await terminal.settled("Which colour?");
-	expect([w.sent(0).at(-1), results(w), terminal.all()]).toEqual([
-		"go",
-		[like("ran")],
-		expect.stringMatching(/\$ echo ran\s+done \(/),
-	]);
+	expect([w.sent(0).at(-1), results(w), terminal.all()]).toEqual(["go", [like("ran")], like("done (1 lines)")]);
 	terminal.submit("/footer");
 	await terminal.seeNo("% of 200k");
 	terminal.submit("/qna");

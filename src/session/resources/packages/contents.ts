@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { ConfigError } from "../../../config/errors.ts";
 import { isJsonObject, readJsonFile } from "../../../config/json-file.ts";
 import { expand, globMatcher, indexOf, isFolder, RESOURCE_KINDS, type ResourceKind } from "../locations.ts";
+import type { PackageSource } from "./source.ts";
 
 type Declared = Partial<Record<ResourceKind, string[]>>;
 
@@ -22,17 +23,17 @@ function manifestOf(root: string): Declared | undefined {
 
 /**
  * The paths and patterns of each kind: those of the manifest, else the usual folders. A file, or a folder with an
- * index, is one extension. Undefined if `root` is none of these.
+ * index, is one extension, but on npm every library has an index. Undefined if `root` is none of these.
  */
-export function declaredBy(root: string): Declared | undefined {
+export function declaredBy(root: string, type: PackageSource["type"]): Declared | undefined {
 	if (!isFolder(root)) return /\.[cm]?[jt]s$/i.test(root) && existsSync(root) ? { extensions: [root] } : undefined;
 	const usual = RESOURCE_KINDS.filter((kind) => isFolder(join(root, kind))).map((kind) => [kind, [kind]]);
-	const found = [...indexOf(root).map((index) => ["extensions", [index]]), ...usual];
+	const found = [...(type === "npm" ? [] : indexOf(root)).map((index) => ["extensions", [index]]), ...usual];
 	return manifestOf(root) ?? (found.length ? Object.fromEntries(found) : undefined);
 }
 
-export function requireContents(root: string, label: string): Declared {
-	const declared = declaredBy(root);
+export function requireContents(root: string, type: PackageSource["type"], label = "It"): Declared {
+	const declared = declaredBy(root, type);
 	if (declared) return declared;
 	const cause = existsSync(root)
 		? 'it has no extensions/, skills/, prompts/ or themes/ folder, and its package.json lists none under "pi"'

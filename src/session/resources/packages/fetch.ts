@@ -80,7 +80,7 @@ export async function fetchPackage(
 			const version = await download(source, folder, options);
 			if (old?.version === version && !options.replace) return old;
 			const root = rootIn(folder, source);
-			requireContents(root, "It");
+			requireContents(root, source.type);
 			replaceFile(pointer, JSON.stringify({ name: basename(folder), version }), 0o600);
 			return { root, version, folder };
 		} finally {

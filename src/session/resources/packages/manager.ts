@@ -87,7 +87,7 @@ export class PackageManager {
 	/** The settings change only once the package is here. An entry for another version of it keeps its filters. */
 	async install(source: PackageSource, text: string, scope: SettingsScope): Promise<Installed | undefined> {
 		const baseDir = this.baseDirOf(scope);
-		if (source.type === "local") requireContents(source.path, source.label);
+		if (source.type === "local") requireContents(source.path, source.type, source.label);
 		const installed = source.type === "local" ? undefined : await this.fetch(source, scope, true);
 		// A project's settings travel with it, so their paths are relative.
 		const written =

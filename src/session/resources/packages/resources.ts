@@ -70,7 +70,7 @@ export class PackageResources {
 			given: true,
 			refresh: !isChild,
 		});
-		if (opened?.source.type === "local" && !declaredBy(opened.root)) return undefined;
+		if (opened?.source.type === "local" && !declaredBy(opened.root, "local")) return undefined;
 		return opened ? locationsOf(opened, kind, "temporary", () => true) : [];
 	}
 
@@ -95,8 +95,8 @@ export class PackageResources {
 				const source = parseSource(text, baseDir);
 				label = `The package ${source.label}`;
 				const root = await this.#rootOf(source, store, refresh);
-				const isPlainFolder = given && source.type === "local" && !declaredBy(root);
-				return { source, root, declared: isPlainFolder ? {} : requireContents(root, "It") };
+				const isPlainFolder = given && source.type === "local" && !declaredBy(root, "local");
+				return { source, root, declared: isPlainFolder ? {} : requireContents(root, source.type) };
 			} catch (error) {
 				return void this.#environment.warn(`${label} was left out. ${messageOf(error)}`);
 			}
