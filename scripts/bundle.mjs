@@ -1,4 +1,5 @@
-// Bundles the command into dist/ and the subpath exports into dist/lib/ and dist/browser/. `tsc` adds the types.
+// Bundles the command into dist/, the subpath exports into dist/lib/ and dist/browser/, and the page of `reins web`
+// into dist/web/. `tsc` adds the types.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
@@ -67,4 +68,5 @@ await bundle({ cli: "src/cli/bin.ts" }, { dir: "dist" });
 await bundle({ "batch-workflow": "src/batch/temporal/workflow.ts" }, { dir: "dist" });
 await bundle(libraries("default"), { dir: "dist/lib" });
 await bundle(libraries("browser"), { dir: "dist/browser" }, "browser");
+await bundle({ page: "src/frontends/web/page.ts" }, { dir: "dist/web", minify: true }, "browser");
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", [...bundledPackages].sort().map(licenceOf).join("\n\n"));

@@ -103,6 +103,11 @@ export class Launcher {
 		return this.runtime;
 	}
 
+	/** One with more arguments, to learn what they come to. */
+	with(words: readonly string[]): Launcher {
+		return new Launcher([...this.#words, ...words], { cwd: this.cwd });
+	}
+
 	/** For a frontend that has several sessions at once. One that is still open at the end is closed then. */
 	async open(request: SessionRequest): Promise<AgentSessionRuntime> {
 		const other = new Launcher([...this.#words, ...(request.words ?? [])], { cwd: this.cwd, ...request });

@@ -61,4 +61,8 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
 		help: "Copy settings, keys, sessions and resources from Pi",
 		run: async (args, launcher) => (await import("./commands/import.ts")).runImport(args, launcher),
 	},
+	web: {
+		help: "Work in a browser",
+		run: async (args, launcher) => (await import("./commands/web.ts")).runWeb(args, launcher),
+	},
 };

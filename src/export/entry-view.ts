@@ -8,7 +8,7 @@ import { card, imagesIn, isShort, outputView, toolView } from "./tool-view.ts";
 import type { TreeNode } from "./tree.ts";
 import { formatCost, formatCount, totalsOf } from "./usage.ts";
 
-const ENDINGS: Record<string, string> = {
+export const ENDINGS: Record<string, string> = {
 	error: "The request failed.",
 	aborted: "Stopped before the end.",
 	length: "Cut off at the output limit.",

@@ -4,7 +4,7 @@ import { entryView, folded, previewOf, timeView } from "./entry-view.ts";
 import { html, Markup } from "./markup.ts";
 import { PAGE_SCRIPT } from "./page-script.ts";
 import { MAX_DEPTH, PAGE_STYLE } from "./page-style.ts";
-import { buildTree, inReadingOrder, roleOf, type Tree, type TreeNode } from "./tree.ts";
+import { buildTree, inReadingOrder, isLandmark, roleOf, type Tree, type TreeNode } from "./tree.ts";
 import { formatCost, formatCount, totalsOf } from "./usage.ts";
 
 export interface SessionExport {
@@ -23,14 +23,12 @@ const POLICY = `default-src 'none'; img-src data:; style-src ${hashOf(PAGE_STYLE
 
 const labelView = ({ label }: TreeNode): unknown => label && html`<mark>${label}</mark> `;
 
-/** Prompts, summaries, labels, and the start and end of each branch. */
 function outlineView(tree: Tree, path: Set<TreeNode>): Markup[] {
 	const rows: Markup[] = [];
 	for (const { node, depth } of inReadingOrder(tree)) {
 		const isPrompt = roleOf(node.entry) === "user";
 		const isFork = node.siblings.length > 1;
-		const isEnd = node === tree.leaf || !node.children.length;
-		if (!(isPrompt || isFork || isEnd || node.label || "summary" in node.entry)) continue;
+		if (!isLandmark(node, tree)) continue;
 		const kinds = [isPrompt && " prompt", isFork && " fork", path.has(node) && " on"];
 		const text = html`${labelView(node)}${previewOf(node)}`;
 		rows.push(html`<a href="#e${node.index}" class="d${Math.min(depth, MAX_DEPTH)}${kinds}">${text}</a>\n`);

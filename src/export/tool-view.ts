@@ -16,7 +16,7 @@ export function imagesIn(content: string | readonly { type: string }[]): Markup[
 	);
 }
 
-function diffView(diff: string): Markup {
+export function diffView(diff: string): Markup {
 	const kindOf = (line: string): string => (line[0] === "+" ? "added" : line[0] === "-" ? "removed" : "");
 	const lines = diff
 		.split("\n")

@@ -25,7 +25,7 @@ const SHOWN_TYPES = ["compaction", "branch_summary", "model_change", "thinking_l
 export const roleOf = (entry: SessionEntry): string | undefined =>
 	entry.type === "message" ? entry.message?.role : undefined;
 
-function isShown(entry: SessionEntry): boolean {
+export function isShown(entry: SessionEntry): boolean {
 	if (entry.type === "custom_message") return entry.display;
 	if (entry.type !== "message") return SHOWN_TYPES.includes(entry.type);
 	return entry.message?.role === "custom" ? entry.message.display : roleOf(entry) !== "system";
@@ -61,4 +61,11 @@ export function* inReadingOrder({ roots }: Tree): Generator<{ node: TreeNode; de
 		const { children } = next.node;
 		for (const node of children.toReversed()) pending.push({ node, depth: next.depth + (children.length > 1 ? 1 : 0) });
 	}
+}
+
+/** What an outline lists: prompts, summaries, labels, and the start and end of each branch. */
+export function isLandmark(node: TreeNode, { leaf }: Tree): boolean {
+	const { entry, siblings, children, label } = node;
+	const isEdge = siblings.length > 1 || node === leaf || !children.length;
+	return isEdge || roleOf(entry) === "user" || Boolean(label) || "summary" in entry;
 }

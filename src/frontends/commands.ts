@@ -3,7 +3,7 @@ import type { Awaitable } from "../agent/config.ts";
 import { deferred } from "../agent/waiting.ts";
 import { THINKING_LEVELS } from "../ai/model.ts";
 import { ConfigError } from "../config/errors.ts";
-import { type Field, type Fields, flag, group, listOf, oneOf, type Shape, text } from "../config/fields.ts";
+import { count, type Field, type Fields, flag, group, listOf, oneOf, type Shape, text } from "../config/fields.ts";
 import { isJsonObject } from "../config/json-file.ts";
 import { findProblems, type Schema } from "../config/schema.ts";
 import { didYouMean } from "../config/suggest.ts";
@@ -11,6 +11,8 @@ import type { AgentSession } from "../session/agent-session.ts";
 import { cloneSession } from "../session/commands/table.ts";
 import type { Disposition } from "../session/input.ts";
 import type { AgentSessionRuntime } from "../session/runtime.ts";
+import { completeSlashLine } from "../session/slash.ts";
+import { branchPage, turnsOf } from "./log-views.ts";
 
 interface Target {
 	runtime: AgentSessionRuntime;
@@ -89,6 +91,14 @@ export const COMMANDS = {
 	get_tree: command({}, ({ session: { sessionManager } }) => ({
 		tree: sessionManager.getTree(),
 		leafId: sessionManager.getLeafId(),
+	})),
+	get_branch: command({ optional: { before: text, limit: count } }, ({ session }, page) =>
+		branchPage(session.sessionManager, page),
+	),
+	get_outline: command({}, async ({ session }) => (await import("./outline.ts")).outlineOf(session.sessionManager)),
+	get_turns: command({}, ({ session }) => turnsOf(session.sessionManager)),
+	get_completions: command({ required: { text } }, async ({ session }, { text }) => ({
+		completions: await completeSlashLine(session.getCommands(), text),
 	})),
 	get_session_stats: command({}, ({ session }) => session.getSessionStats()),
 	get_commands: command({}, ({ session }) => ({

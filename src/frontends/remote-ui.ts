@@ -22,11 +22,14 @@ export type UiAnswer = { value: string } | { confirmed: boolean } | { cancelled:
 export class RemoteUi {
 	readonly context: ExtensionUIContext;
 	readonly #send: (request: UiRequest) => void;
+	readonly #onSettled: ((id: string) => void) | undefined;
 	readonly #open = new Map<string, (answer: Record<string, unknown>) => void>();
 	#closed = false;
 
-	constructor(send: (request: UiRequest) => void) {
+	/** `onSettled` hears of each dialog that is answered, cancelled or timed out. */
+	constructor(send: (request: UiRequest) => void, onSettled?: (id: string) => void) {
 		this.#send = send;
+		this.#onSettled = onSettled;
 		const tell = (notice: UiNotice): void => send({ type: "extension_ui_request", id: newSessionId(), ...notice });
 		const textIn = ({ value }: Record<string, unknown>): string | undefined =>
 			typeof value === "string" ? value : undefined;
@@ -67,7 +70,7 @@ export class RemoteUi {
 			if (this.#closed || signal?.aborted) return resolve({});
 			const id = newSessionId();
 			const settle = (answer: Record<string, unknown>): void => {
-				this.#open.delete(id);
+				if (this.#open.delete(id)) this.#onSettled?.(id);
 				resolve(answer);
 			};
 			this.#open.set(id, settle);

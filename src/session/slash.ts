@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { ConfigError } from "../config/errors.ts";
 import { didYouMean } from "../config/suggest.ts";
-import type { CommandDefinition, SlashCommandInfo } from "../extensions/api.ts";
+import type { CommandDefinition, Completion, SlashCommandInfo } from "../extensions/api.ts";
 import type { Extension } from "../extensions/extension.ts";
 import { formatSkillInvocation } from "../harness/resources/skills.ts";
 import { expandTemplate, splitArguments } from "../harness/resources/templates.ts";
@@ -77,6 +77,25 @@ export function listCommands(core: SessionCore): SlashCommandInfo[] {
 		})),
 	];
 	return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
+}
+
+/** What a half-typed command, or its argument, can become. Each value is the whole line. */
+export async function completeSlashLine(commands: SlashCommandInfo[], text: string): Promise<Completion[]> {
+	const [, typed, argument] = /^\/(\S*)(?: +(.*))?$/.exec(text) ?? [];
+	if (typed === undefined) return [];
+	if (argument !== undefined) {
+		const found = (await byName(commands, typed)?.getArgumentCompletions?.(argument)) ?? [];
+		return found.map((completion) => ({ ...completion, value: `/${typed} ${completion.value}` }));
+	}
+	const placeIn = (name: string): number => name.toLowerCase().indexOf(typed.toLowerCase());
+	return commands
+		.filter(({ name }) => placeIn(name) >= 0)
+		.sort((a, b) => placeIn(a.name) - placeIn(b.name) || a.name.localeCompare(b.name))
+		.map(({ name, description, argumentHint }) => ({
+			value: `/${name} `,
+			label: `/${name} ${argumentHint ?? ""}`.trim(),
+			description,
+		}));
 }
 
 /** The prompt that a skill or a template stands for; other text as it is. An unknown `/word` is an error. */

@@ -18,7 +18,7 @@ const completing =
 			.map((value) => ({ value, label: value }));
 
 /** A path is the whole argument, with or without quotes. */
-const pathIn = (args: string): string => (/^["']/.test(args) ? (splitArguments(args)[0] ?? "") : args);
+export const pathIn = (args: string): string => (/^["']/.test(args) ? (splitArguments(args)[0] ?? "") : args);
 
 /** `ui` is the frontend's own, which outlives the session that a command replaces. */
 export function builtinCommands(runtime: AgentSessionRuntime, ui: Dialogs): Record<string, CommandDefinition> {

@@ -1,0 +1,101 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { fileURLToPath } from "node:url";
+import { getRequestListener } from "@hono/node-server";
+import { ConfigError } from "../../config/errors.ts";
+import { tell } from "../../frontends/output.ts";
+import { Access, isLoopback, ownOrigins } from "../../frontends/web/server/access.ts";
+import { createRoutes } from "../../frontends/web/server/routes.ts";
+import { Sessions } from "../../frontends/web/server/sessions.ts";
+import { SessionManager } from "../../session/session-files.ts";
+import type { Launcher } from "../launcher.ts";
+import { takeOptions } from "./parse-options.ts";
+
+const DEFAULT_PORT = 7346;
+const DEFAULT_IDLE_SECONDS = 120;
+
+const HELP = `Usage: reins web [options] [the options of a session, such as --model]
+
+Serves this folder's agent to a browser. Whoever opens the address that it prints can run commands as you.
+
+  --port <number>       Default: ${DEFAULT_PORT}; 0 picks a free one
+  --host <address>      Where to listen. Default: 127.0.0.1
+  --allow-origin <url>  A page of yours that may use this server, or the address of a proxy in front of it
+  --idle <seconds>      Close a session that is idle for this long, which frees its file. Default: ${DEFAULT_IDLE_SECONDS}
+`;
+
+const OPTIONS = {
+	help: { type: "boolean", short: "h" },
+	port: { type: "string" },
+	host: { type: "string" },
+	"allow-origin": { type: "string", multiple: true },
+	idle: { type: "string" },
+} as const;
+const MODEL_OPTIONS = { model: { type: "string" }, provider: { type: "string" }, thinking: { type: "string" } } as const;
+/** The page says which session it wants. */
+const CHOOSING_FLAGS = ["continue", "resume", "session", "session-id", "fork", "no-session", "name"] as const;
+
+function numberIn(flag: string, given: string | undefined, fallback: number, max: number): number {
+	if (given === undefined) return fallback;
+	if (/^\d+$/.test(given) && Number(given) <= max) return Number(given);
+	throw new ConfigError(`--${flag} takes a whole number from 0 to ${max}, not "${given}".`);
+}
+
+function originIn(given: string): string {
+	if (/^https?:\/\//i.test(given) && URL.canParse(given)) return new URL(given).origin;
+	throw new ConfigError(`--allow-origin takes an address such as http://localhost:3000, not "${given}".`);
+}
+
+export async function runWeb(args: string[], launcher: Launcher): Promise<number> {
+	const { values: flags, rest } = takeOptions("web", args, OPTIONS);
+	if (flags.help) {
+		process.stdout.write(HELP);
+		return 0;
+	}
+	const port = numberIn("port", flags.port, DEFAULT_PORT, 65_535);
+	const idleMs = 1000 * numberIn("idle", flags.idle, DEFAULT_IDLE_SECONDS, 31_536_000);
+	const allowed = (flags["allow-origin"] ?? []).map(originIn);
+	const host = flags.host || "127.0.0.1";
+	const common = launcher.with(rest);
+	const choosing = CHOOSING_FLAGS.find((name) => common.arguments.flags[name] !== undefined);
+	if (choosing) throw new ConfigError(`reins web takes no --${choosing}. Choose the session in the page.`);
+
+	// What would fail in every session is said now.
+	const trial = await launcher.open({ words: [...rest, "--no-session"] });
+	for (const { message } of trial.diagnostics) tell(`Warning: ${message}`);
+	await trial.dispose();
+
+	// A saved session goes on with its own model, unless a key was given for another.
+	const forSaved = common.arguments.flags["api-key"] ? rest : takeOptions("web", rest, MODEL_OPTIONS).rest;
+	const sessions = new Sessions({
+		idleMs,
+		list: () => SessionManager.list(common.cwd, common.sessionPlace().sessionDir),
+		open: (id, path) => launcher.open({ words: path ? [...forSaved, "--session", path] : [...rest, "--session-id", id] }),
+	});
+
+	const server = createServer().listen(port, host);
+	await once(server, "listening").catch(({ code, message }) => {
+		const advice = code === "EADDRINUSE" ? "It is in use. Choose another with --port, or a free one with --port 0." : message;
+		throw new ConfigError(`Cannot listen on port ${port} of ${host}. ${advice}`);
+	});
+	const address = server.address() as AddressInfo;
+	const own = ownOrigins(address, host);
+	if (!isLoopback(address.address))
+		tell(
+			`Warning: other machines can reach ${host}, and the traffic is not encrypted. Whoever reads it can run commands as you. An SSH tunnel to 127.0.0.1 is safer.`,
+		);
+	let lead = `Reins serves ${launcher.cwd}. This address works once:`;
+	const access = new Access([...own, ...allowed], (token) => {
+		process.stdout.write(`${lead}\n${own[0]}/#token=${token}\n`);
+		lead = "A browser has signed in. For another:";
+	});
+	// This file is built into dist/chunks/.
+	const assets = fileURLToPath(new URL("../web", import.meta.url));
+	const routes = createRoutes({ access, sessions, folder: launcher.cwd, assets });
+	server.on("request", getRequestListener(routes.fetch, { overrideGlobalObjects: false }));
+	launcher.beforeClose = () => server.close().closeAllConnections();
+	access.issueToken();
+	await once(server, "close");
+	return 0;
+}

@@ -1,0 +1,121 @@
+// Every route of `reins web`.
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { HttpBindings } from "@hono/node-server";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { cors } from "hono/cors";
+import { messageOf } from "../../../ai/failure.ts";
+import { isJsonObject } from "../../../config/json-file.ts";
+import { SessionError } from "../../../log/storage.ts";
+import { stringifyTree } from "../../wire.ts";
+import type { CommandData } from "../../commands.ts";
+import { MAX_BODY_MIB } from "../backend.ts";
+import { PREVIEW_POLICY, previewOf } from "../preview.ts";
+import { type Access, newSecret } from "./access.ts";
+import { Outlet } from "./outlet.ts";
+import type { Sessions } from "./sessions.ts";
+
+const PAGE = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1, interactive-widget=resizes-content">
+<meta name="color-scheme" content="light dark">
+<title>Reins</title>
+<link rel="icon" href="data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E%3Crect width='16' height='16' rx='4' fill='%231f5fc4'/%3E%3Cpath d='m5 4.5 4 3.5-4 3.5' fill='none' stroke='white' stroke-width='2'/%3E%3C/svg%3E">
+<script type="module" src="/assets/page.js"></script>
+<noscript>Reins needs JavaScript.</noscript>
+</html>
+`;
+
+const HEADERS = {
+	"Content-Security-Policy":
+		"default-src 'none'; script-src 'self'; connect-src 'self'; img-src data:; frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+	"Cache-Control": "no-store",
+	"Cross-Origin-Opener-Policy": "same-origin",
+	"Referrer-Policy": "no-referrer",
+	"X-Content-Type-Options": "nosniff",
+	"X-DNS-Prefetch-Control": "off",
+};
+const SIGN_IN = "Open the latest address that `reins web` has printed. Each works once.";
+const SESSION = "/api/sessions/:id{[\\w.-]+}";
+const TICKET_MS = 30_000;
+
+export interface Site {
+	access: Access;
+	sessions: Sessions;
+	folder: string;
+	/** The folder of the page's built scripts. */
+	assets: string;
+}
+
+const bearerOf = (c: Context): string => c.req.header("authorization")?.match(/^Bearer (.+)$/i)?.[1] ?? "";
+const bodyOf = (c: Context): Promise<unknown> =>
+	c.req.json().catch(() => Promise.reject(new Error("The body of the request is not JSON.")));
+
+export function createRoutes({ access, sessions, folder, assets }: Site): Hono<{ Bindings: HttpBindings }> {
+	const app = new Hono<{ Bindings: HttpBindings }>();
+	/** A frame cannot send a header, so it gets an address that works once. */
+	const previews = new Map<string, string>();
+
+	app.use(async (c, next) => {
+		for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+		if (!access.isForeign(c.req.header("host"), c.req.header("origin"))) return next();
+		return c.json({ error: "The Host or Origin of the request is foreign. --allow-origin lets one in." }, 403);
+	});
+	app.onError((error, c) =>
+		c.json({ error: messageOf(error) }, error instanceof SessionError && error.code === "locked" ? 409 : 400),
+	);
+	app.notFound((c) => c.json({ error: "There is no such address." }, 404));
+
+	app.get("/", (c) => c.html(PAGE));
+	app.get("/assets/:name{(?:chunks/)?[\\w-]+\\.js}", async (c) => {
+		const script = await readFile(join(assets, c.req.param("name")), "utf8").catch(() => undefined);
+		return script === undefined ? c.notFound() : c.body(script, 200, { "Content-Type": "text/javascript; charset=utf-8" });
+	});
+	app.get("/preview/:ticket", (c) => {
+		const document = previews.get(c.req.param("ticket"));
+		previews.delete(c.req.param("ticket"));
+		return document ? c.html(document, 200, { "Content-Security-Policy": `${PREVIEW_POLICY}; sandbox` }) : c.notFound();
+	});
+
+	app.use("/api/*", cors({ origin: [...access.origins], maxAge: 600 }));
+	app.post("/api/login", (c) => {
+		const credential = access.exchange(bearerOf(c));
+		return credential ? c.json({ credential }) : c.json({ error: SIGN_IN }, 401);
+	});
+	app.use("/api/*", async (c, next) => (access.admits(bearerOf(c)) ? next() : c.json({ error: SIGN_IN }, 401)));
+	app.use(
+		"/api/*",
+		bodyLimit({
+			maxSize: MAX_BODY_MIB * 2 ** 20,
+			onError: (c) => c.json({ error: `The request is over the limit of ${MAX_BODY_MIB} MiB.` }, 413),
+		}),
+	);
+
+	app.get("/api/sessions", async (c) => c.json({ folder, sessions: await sessions.list(c.req.query("q")) }));
+	app.get(`${SESSION}/events`, async (c) => {
+		const { outgoing } = c.env;
+		const outlet = new Outlet(() => outgoing.destroy());
+		const closed = new Promise((resolve) => outgoing.once("close", resolve)).then(() => outlet.close());
+		const unfollow = await sessions.follow(c.req.param("id"), outlet.send);
+		void closed.then(unfollow);
+		return c.body(outlet.body, 200, { "Content-Type": "text/event-stream" });
+	});
+	app.post(`${SESSION}/commands`, async (c) => {
+		const command = await bodyOf(c);
+		const data = await sessions.use(c.req.param("id"), (live) => live.run(command));
+		if (!isJsonObject(command) || command.type !== "get_tree") return c.json({ data });
+		const { tree, leafId } = data as CommandData<"get_tree">;
+		const json = `{"data":{"leafId":${JSON.stringify(leafId)},"tree":${stringifyTree(tree)}}}`;
+		return c.body(json, 200, { "Content-Type": "application/json" });
+	});
+	app.post(`${SESSION}/preview`, async (c) => {
+		const path = c.req.query("path") ?? "";
+		const ticket = newSecret();
+		previews.set(ticket, await sessions.use(c.req.param("id"), ({ runtime }) => previewOf(runtime.services.env, path)));
+		setTimeout(() => previews.delete(ticket), TICKET_MS);
+		return c.json({ src: `/preview/${ticket}` });
+	});
+	return app;
+}
