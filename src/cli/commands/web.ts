@@ -32,7 +32,11 @@ const OPTIONS = {
 	"allow-origin": { type: "string", multiple: true },
 	idle: { type: "string" },
 } as const;
-const MODEL_OPTIONS = { model: { type: "string" }, provider: { type: "string" }, thinking: { type: "string" } } as const;
+const MODEL_OPTIONS = {
+	model: { type: "string" },
+	provider: { type: "string" },
+	thinking: { type: "string" },
+} as const;
 /** The page says which session it wants. */
 const CHOOSING_FLAGS = ["continue", "resume", "session", "session-id", "fork", "no-session", "name"] as const;
 
@@ -71,12 +75,14 @@ export async function runWeb(args: string[], launcher: Launcher): Promise<number
 	const sessions = new Sessions({
 		idleMs,
 		list: () => SessionManager.list(common.cwd, common.sessionPlace().sessionDir),
-		open: (id, path) => launcher.open({ words: path ? [...forSaved, "--session", path] : [...rest, "--session-id", id] }),
+		open: (id, path) =>
+			launcher.open({ words: path ? [...forSaved, "--session", path] : [...rest, "--session-id", id] }),
 	});
 
 	const server = createServer().listen(port, host);
 	await once(server, "listening").catch(({ code, message }) => {
-		const advice = code === "EADDRINUSE" ? "It is in use. Choose another with --port, or a free one with --port 0." : message;
+		const advice =
+			code === "EADDRINUSE" ? "It is in use. Choose another with --port, or a free one with --port 0." : message;
 		throw new ConfigError(`Cannot listen on port ${port} of ${host}. ${advice}`);
 	});
 	const address = server.address() as AddressInfo;

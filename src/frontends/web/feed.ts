@@ -130,7 +130,8 @@ export class Feed {
 		if ("delta" in event) return this.send({ type: "delta", index, text: event.delta });
 		const started = event.type.endsWith("_start") ? event.partial.content[index] : undefined;
 		if (!started) return;
-		const kind = started.type === "toolCall" ? ({ kind: "call", toolName: started.name } as const) : { kind: started.type };
+		const kind =
+			started.type === "toolCall" ? ({ kind: "call", toolName: started.name } as const) : { kind: started.type };
 		this.send({ type: "block", index, block: { ...kind, text: "", length: 0 } });
 	}
 

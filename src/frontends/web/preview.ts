@@ -12,7 +12,8 @@ const PROSE_STYLE = `${coloursOn(":root")}${CONTENT_STYLE}
 body { margin: 1.5rem; background: var(--page); color: var(--text); font: 0.9375rem/1.55 system-ui, sans-serif }
 .prose h1 { font-size: 1.6rem } .prose h2 { font-size: 1.25rem }`;
 const PICTURE_STYLE = "body { margin: 1rem; text-align: center } body > svg { max-width: 100%; height: auto }";
-const FRAME_STYLE = "body { margin: 0 } iframe { position: fixed; width: 100%; height: 100%; border: 0; background: #fff }";
+const FRAME_STYLE =
+	"body { margin: 0 } iframe { position: fixed; width: 100%; height: 100%; border: 0; background: #fff }";
 
 export const canPreview = (path: string): boolean => /\.(html?|svg|md|markdown)$/i.test(path);
 

@@ -91,7 +91,10 @@ export function applyChange(view: View, change: Change): void {
 			return;
 		}
 		case "output":
-			view.output[change.id] = tailOf((change.replace ? "" : outputOf(view, change.id) || "") + change.text, MAX_OUTPUT_CHARS);
+			view.output[change.id] = tailOf(
+				(change.replace ? "" : outputOf(view, change.id) || "") + change.text,
+				MAX_OUTPUT_CHARS,
+			);
 	}
 }
 

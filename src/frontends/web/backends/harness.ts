@@ -159,7 +159,9 @@ export function harnessBackend(options: HarnessOptions): Backend {
 
 	async function load(id: string): Promise<LocalSession> {
 		const storage = await connecting;
-		const log = (await storage.claim(id)) ? SessionManager.open(id, storage) : SessionManager.create("/", storage, { id });
+		const log = (await storage.claim(id))
+			? SessionManager.open(id, storage)
+			: SessionManager.create("/", storage, { id });
 		try {
 			const session = new LocalSession(log, options, closeUnused);
 			open.add(session);

@@ -59,7 +59,12 @@ export class IndexedDbStorage implements SessionStorage {
 	}
 
 	linesOf(id: string): Promise<string[]> {
-		return resultOf(this.#database.transaction("lines").objectStore("lines").getAll(IDBKeyRange.bound([id, 0], [id, []])));
+		return resultOf(
+			this.#database
+				.transaction("lines")
+				.objectStore("lines")
+				.getAll(IDBKeyRange.bound([id, 0], [id, []])),
+		);
 	}
 
 	create(header: SessionHeader): SessionWriter {
@@ -88,7 +93,11 @@ export class IndexedDbStorage implements SessionStorage {
 	#lock(id: string): Promise<() => void> {
 		return new Promise((granted, refused) => {
 			navigator.locks
-				.request(`${this.location} ${id}`, { signal: AbortSignal.timeout(LOCK_WAIT_MS) }, () => new Promise<void>(granted))
+				.request(
+					`${this.location} ${id}`,
+					{ signal: AbortSignal.timeout(LOCK_WAIT_MS) },
+					() => new Promise<void>(granted),
+				)
 				.catch(() => refused(new SessionError("locked", "This session is in use in another tab.")));
 		});
 	}
@@ -116,7 +125,10 @@ export class IndexedDbStorage implements SessionStorage {
 				written = new Promise((resolve) => {
 					transaction.oncomplete = resolve;
 					transaction.onabort = (event) => {
-						failure ??= new SessionError("write_failed", `The browser did not save the session: ${messageOf(transaction.error)}`);
+						failure ??= new SessionError(
+							"write_failed",
+							`The browser did not save the session: ${messageOf(transaction.error)}`,
+						);
 						resolve(event);
 					};
 				});

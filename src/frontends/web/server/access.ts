@@ -14,7 +14,8 @@ const originOf = (name: string, port: number): string =>
 /** The origins under which a server that listens there is rightly reached. The first is the one to print. */
 export function ownOrigins({ address, port }: Pick<AddressInfo, "address" | "port">, givenName: string): string[] {
 	const isEverywhere = address === "0.0.0.0" || address === "::";
-	const everyAddress = (): string[] => Object.values(networkInterfaces()).flatMap((list = []) => list.map((each) => each.address));
+	const everyAddress = (): string[] =>
+		Object.values(networkInterfaces()).flatMap((list = []) => list.map((each) => each.address));
 	const names = isEverywhere ? ["127.0.0.1", hostname(), ...everyAddress()] : [address, givenName];
 	if (isEverywhere || isLoopback(address)) names.push("localhost");
 	return names.map((name) => originOf(name, port));

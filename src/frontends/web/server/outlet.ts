@@ -38,7 +38,8 @@ export class Outlet {
 		if (this.#isClosed) return;
 		const bytes = Buffer.from(text);
 		this.#largest = Math.max(this.#largest, bytes.length);
-		if (-(this.#controller.desiredSize ?? 0) <= MAX_BACKLOG_BYTES + this.#largest) return this.#controller.enqueue(bytes);
+		if (-(this.#controller.desiredSize ?? 0) <= MAX_BACKLOG_BYTES + this.#largest)
+			return this.#controller.enqueue(bytes);
 		this.close();
 		this.#drop();
 	}

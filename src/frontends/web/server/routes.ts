@@ -8,8 +8,8 @@ import { cors } from "hono/cors";
 import { messageOf } from "../../../ai/failure.ts";
 import { isJsonObject } from "../../../config/json-file.ts";
 import { SessionError } from "../../../log/storage.ts";
-import { stringifyTree } from "../../wire.ts";
 import type { CommandData } from "../../commands.ts";
+import { stringifyTree } from "../../wire.ts";
 import { MAX_BODY_MIB } from "../backend.ts";
 import { PREVIEW_POLICY, previewOf } from "../preview.ts";
 import { type Access, newSecret } from "./access.ts";
@@ -71,7 +71,9 @@ export function createRoutes({ access, sessions, folder, assets }: Site): Hono<{
 	app.get("/", (c) => c.html(PAGE));
 	app.get("/assets/:name{(?:chunks/)?[\\w-]+\\.js}", async (c) => {
 		const script = await readFile(join(assets, c.req.param("name")), "utf8").catch(() => undefined);
-		return script === undefined ? c.notFound() : c.body(script, 200, { "Content-Type": "text/javascript; charset=utf-8" });
+		return script === undefined
+			? c.notFound()
+			: c.body(script, 200, { "Content-Type": "text/javascript; charset=utf-8" });
 	});
 	app.get("/preview/:ticket", (c) => {
 		const document = previews.get(c.req.param("ticket"));

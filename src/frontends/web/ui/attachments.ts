@@ -1,0 +1,36 @@
+import type { ImageContent } from "../../../ai/messages.ts";
+import { decodeInput } from "../../../session/attachments.ts";
+import { imageTypeOf } from "../../../tools/file-type.ts";
+
+/** As base64, this much still fits in a request. */
+const MAX_MIB = 20;
+
+export interface Attachment {
+	name: string;
+	size: number;
+	/** What stands for the file in the prompt. */
+	text: string;
+	image?: ImageContent;
+}
+
+function base64Of(file: Blob): Promise<string> {
+	return new Promise((resolve, reject) => {
+		const reader = new FileReader();
+		reader.onload = () => resolve(String(reader.result).replace(/^.*,/, ""));
+		reader.onerror = () => reject(reader.error);
+		reader.readAsDataURL(file);
+	});
+}
+
+/** Rejects a file that is neither an image nor text, or that is too large beside the `others`. */
+export async function readAttachment(file: File, others: readonly Attachment[]): Promise<Attachment> {
+	const { name, size } = file;
+	if (others.reduce((sum, other) => sum + other.size, size) > MAX_MIB * 2 ** 20)
+		throw new Error(`With ${name}, the files are over the limit of ${MAX_MIB} MiB for one message.`);
+	const bytes = new Uint8Array(await file.arrayBuffer());
+	const tag = `<file name=${JSON.stringify(name)}>`;
+	const mimeType = imageTypeOf(bytes);
+	if (mimeType)
+		return { name, size, text: `${tag}</file>`, image: { type: "image", mimeType, data: await base64Of(file) } };
+	return { name, size, text: `${tag}\n${decodeInput(bytes, name).replace(/\r?\n$/, "")}\n</file>` };
+}

@@ -1,0 +1,109 @@
+// What opens beside the conversation: the branch tree, the usage, or the preview of a file.
+import { html, nothing, type PropertyDeclarations, type TemplateResult } from "lit";
+import { guard } from "lit/directives/guard.js";
+import { keyed } from "lit/directives/keyed.js";
+import { messageOf } from "../../../ai/failure.ts";
+import { subjectOf } from "../../../export/tool-view.ts";
+import type { OutlineRow } from "../../outline.ts";
+import { iconButton, Part } from "./parts.ts";
+import { usageView } from "./usage.ts";
+
+export type PanelTopic = { name: "Branches" | "Usage" } | { name: "Preview"; path: string };
+
+const MAX_DEPTH = 6;
+
+/** Raises `close`. */
+export class Panel extends Part {
+	static override properties: PropertyDeclarations = { topic: { attribute: false } };
+	declare topic: PanelTopic;
+	#loadedFor: string | undefined;
+	#body: () => unknown = () => nothing;
+	#selected: string | undefined;
+
+	override willUpdate(): void {
+		const key = this.#version();
+		if (key === this.#loadedFor) return;
+		this.#loadedFor = key;
+		void this.#load().then((body) => {
+			if (key === this.#loadedFor) this.#body = body;
+			this.requestUpdate();
+		});
+	}
+
+	override firstUpdated(): void {
+		this.querySelector("aside")?.focus();
+	}
+
+	override render(): TemplateResult {
+		const { topic } = this;
+		const close = (): unknown => this.dispatchEvent(new Event("close"));
+		return html`<aside aria-label=${topic.name} class=${topic.name.toLowerCase()} tabindex="-1"
+			@keydown=${({ key }: KeyboardEvent) => key === "Escape" && close()}>
+			<header><h2>${topic.name === "Preview" ? topic.path : topic.name}</h2>${iconButton("close", "Close the panel", close)}</header>
+			${this.#body()}
+		</aside>`;
+	}
+
+	/** It changes when what is shown may have. */
+	#version(): string {
+		const { topic, view } = this;
+		if (topic.name !== "Preview") return `${view.status.id} ${view.items.at(-1)?.id}`;
+		const lastUse = view.items.findLastIndex(
+			({ message }) =>
+				message.role === "assistant" &&
+				message.content.some((block) => block.type === "toolCall" && subjectOf(block) === topic.path),
+		);
+		return `${view.items.slice(lastUse + 1).find(({ message }) => message.role !== "toolResult")?.id} ${view.status.activity} ${view.notices.length}`;
+	}
+
+	async #load(): Promise<() => unknown> {
+		const { link, topic } = this;
+		if (topic.name === "Preview") {
+			const frame = await link.backend.preview(link.id, topic.path).then(
+				(source) => html`
+					<iframe sandbox title="Preview of ${topic.path}" src=${"src" in source ? source.src : nothing}
+						srcdoc=${"srcdoc" in source ? source.srcdoc : nothing}></iframe>
+					<p class="note">Scripts, links and other files are off.</p>`,
+				(error) => html`<p class="problem" role="alert">${messageOf(error)}</p>`,
+			);
+			return () => keyed(frame, frame);
+		}
+		if (topic.name === "Usage") {
+			const turns = (await link.send("get_turns"))?.data.turns ?? [];
+			return () => guard([turns, this.view.status], () => usageView(this.view.status, turns));
+		}
+		const rows = (await link.send("get_outline"))?.data.rows ?? [];
+		return () => guard([rows, this.#selected, link.isIdle], () => this.#treeView(rows));
+	}
+
+	#action(label: string, onClick: () => unknown): TemplateResult {
+		return html`<button class="outlined" ?disabled=${!this.link.isIdle} @click=${onClick}>${label}</button>`;
+	}
+
+	#treeView(rows: OutlineRow[]): TemplateResult {
+		const command = (label: string, message: string): TemplateResult =>
+			this.#action(label, () => this.link.send("prompt", { message }));
+		return html`
+			${this.view.status.canUndo ? html`<div class="choices">${command("Undo", "/undo")}${command("Redo", "/redo")}${command("Show changes", "/diff session")}</div>` : nothing}
+			${rows.length ? html`<ul class="tree">${rows.map((row) => this.#rowView(row))}</ul>` : html`<p class="note">There is no prompt yet.</p>`}`;
+	}
+
+	#rowView({ id, text, label, depth, isPrompt, startsBranch, isOnBranch, isLeaf }: OutlineRow): TemplateResult {
+		const { link } = this;
+		const isSelected = id === this.#selected;
+		const select = (): void => {
+			this.#selected = isSelected ? undefined : id;
+			this.requestUpdate();
+		};
+		const actions = isPrompt
+			? [this.#action("Edit", () => link.goTo(id)), this.#action("Fork", () => link.fork(id))]
+			: this.#action("Go here", () => link.goTo(id));
+		return html`<li class="${isOnBranch ? "on" : ""} ${isPrompt ? "prompt" : ""} ${startsBranch ? "fork" : ""}"
+			.style=${`--depth: ${Math.min(depth, MAX_DEPTH)}`}>
+			<button aria-expanded=${isSelected} aria-current=${isLeaf} @click=${select}>
+				<span>${text}</span>${label ? html`<mark>${label}</mark>` : nothing}${isLeaf ? html`<small>here</small>` : nothing}
+			</button>
+			${isSelected ? html`<div class="choices">${actions}</div>` : nothing}
+		</li>`;
+	}
+}

@@ -1,0 +1,131 @@
+// The conversation. It opens at its end, loads earlier messages as the user scrolls up, and follows a run.
+import { html, nothing, type TemplateResult } from "lit";
+import { guard } from "lit/directives/guard.js";
+import { repeat } from "lit/directives/repeat.js";
+import type { BranchItem } from "../../log-views.ts";
+import { type LiveBlock, outputOf, USER_SHELL } from "../view.ts";
+import { folded, liveCard, plain, prose, type Row, report, rowsOf, rowView } from "./messages.ts";
+import { Paragraphs } from "./paragraphs.ts";
+import { iconButton, Part, shortCount } from "./parts.ts";
+
+const NEAR_END_PX = 24;
+const NEAR_TOP_PX = 1200;
+/** A page at its end keeps no more messages than this. */
+const MAX_KEPT = 400;
+
+export class Transcript extends Part {
+	#items: BranchItem[] = [];
+	#rows: Row[] = [];
+	#isAtEnd = true;
+	#isLoading = false;
+	#lastTop = 0;
+	readonly #paragraphs = new WeakMap<LiveBlock, Paragraphs>();
+	readonly #resizes = new ResizeObserver(() => this.#isAtEnd && this.toEnd());
+
+	get #scroller(): HTMLElement {
+		return this.querySelector(".scroller") as HTMLElement;
+	}
+
+	toEnd(): void {
+		this.#scroller.scrollTop = this.#scroller.scrollHeight;
+		this.#setAtEnd(true);
+	}
+
+	override firstUpdated(): void {
+		this.#resizes.observe(this.#scroller);
+		this.#resizes.observe(this.#scroller.firstElementChild as Element);
+	}
+
+	override willUpdate(): void {
+		const { view } = this;
+		if (view.items === this.#items) return;
+		if (this.#isAtEnd && view.items.length > MAX_KEPT) {
+			const start = view.items.findLastIndex(
+				({ message }, index) => index <= view.items.length - MAX_KEPT / 2 && message.role !== "toolResult",
+			);
+			if (start > 0) Object.assign(view, { items: view.items.slice(start), hasEarlier: true });
+		}
+		this.#items = view.items;
+		this.#rows = rowsOf(view.items);
+	}
+
+	override render(): TemplateResult {
+		const { link, view } = this;
+		const lastOf = (role: string): Row | undefined => this.#rows.findLast(({ message }) => message.role === role);
+		const [lastPrompt, lastReply] = [lastOf("user"), lastOf("assistant")];
+		const drawn = (row: Row): unknown => {
+			const place = { link, isLastPrompt: row === lastPrompt, isLastReply: row === lastReply };
+			// The last reply may have calls that run, so it is always drawn.
+			const key = [row.results.length, place.isLastPrompt, place.isLastReply && {}];
+			return html`<article>${guard(key, () => rowView(row, place))}</article>`;
+		};
+		const shell = outputOf(view, USER_SHELL);
+		const isEmpty = !view.items.length && !view.notices.length && link.isIdle && shell === undefined;
+		return html`
+			<div class="scroller" role="region" aria-label="Conversation" tabindex="0" @scroll=${this.#onScroll} @click=${this.#onClick}>
+				<div class="column ${link.isIdle ? "" : "busy"}">
+					${view.hasEarlier ? html`<button class="earlier" @click=${this.#loadEarlier}>Earlier messages</button>` : nothing}
+					${isEmpty ? html`<div class="welcome"><h2>What shall we work on?</h2><p>Describe a task, or drop in a file.</p></div>` : nothing}
+					${repeat(this.#rows, ({ id }) => id, drawn)}
+					<div class="streaming">${view.reply.map((block, index) => this.#blockView(block, index === view.reply.length - 1))}</div>
+					${shell === undefined ? nothing : liveCard("Your command", "", "running", shell)}
+					<div role="status">
+						${view.notices.map(({ level, text }) => html`<div class="notice ${level}">${report(plain(text))}</div>`)}
+						${link.isIdle ? nothing : html`<p class="working">${this.#activity()}</p>`}
+					</div>
+				</div>
+			</div>
+			${this.#isAtEnd ? nothing : iconButton("down", "Go to the end", () => this.toEnd(), "to-end")}`;
+	}
+
+	#activity(): string {
+		const { dialogs, retry, status } = this.view;
+		return dialogs.length ? "Waiting for you" : retry || (status.activity === "compacting" ? "Summarising" : "Working");
+	}
+
+	#blockView(block: LiveBlock, isLast: boolean): unknown {
+		if (block.kind === "call") {
+			const subject = /"(?:command|pattern|path)":\s*"((?:[^"\\]|\\.)*)/.exec(block.text)?.[1] ?? "";
+			return liveCard(block.toolName ?? "", subject, `${shortCount(block.length)} characters`);
+		}
+		const paragraphs = this.#paragraphs.get(block) ?? new Paragraphs();
+		this.#paragraphs.set(block, paragraphs);
+		const pieces = paragraphs.of(block.text).map(prose);
+		return block.kind === "text" ? pieces : folded("Thinking", pieces, "", isLast);
+	}
+
+	#setAtEnd(isAtEnd: boolean): void {
+		if (isAtEnd !== this.#isAtEnd) this.requestUpdate();
+		this.#isAtEnd = isAtEnd;
+	}
+
+	/** What the user unfolds stays where it is. */
+	#onClick({ target }: Event): void {
+		if (this.link.isIdle && (target as Element).closest("details:not([open]) > summary")) this.#isAtEnd = false;
+	}
+
+	/** Only a move upwards leaves the end: growing content must not. */
+	#onScroll(): void {
+		const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
+		if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) this.#setAtEnd(true);
+		else if (scrollTop < this.#lastTop) this.#setAtEnd(false);
+		this.#lastTop = scrollTop;
+		if (!this.#isAtEnd && scrollTop < NEAR_TOP_PX) void this.#loadEarlier();
+	}
+
+	async #loadEarlier(): Promise<void> {
+		if (this.#isLoading || !this.view.hasEarlier) return;
+		this.#isLoading = true;
+		this.#setAtEnd(false);
+		const anchor = this.querySelector("article");
+		let before = 0;
+		await this.link.loadEarlier(() => {
+			before = anchor?.getBoundingClientRect().top ?? 0;
+		});
+		// Not every browser keeps the place when rows are added above it, and none does at the very top.
+		requestAnimationFrame(() => {
+			if (anchor?.isConnected) this.#scroller.scrollTop += anchor.getBoundingClientRect().top - before;
+			this.#isLoading = false;
+		});
+	}
+}

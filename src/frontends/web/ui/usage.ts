@@ -1,0 +1,52 @@
+// How full the context is, and what each turn has cost.
+import { html, nothing, svg, type TemplateResult } from "lit";
+import { formatCost, formatCount } from "../../../export/usage.ts";
+import type { UsageTotals } from "../../../log/usage.ts";
+import type { Status } from "../view.ts";
+import { shortCount } from "./parts.ts";
+
+const MAX_BARS = 60;
+const MIN_SLOTS = 12;
+
+const tokensOf = ({ input, output, cacheRead, cacheWrite }: UsageTotals): number =>
+	input + output + cacheRead + cacheWrite;
+
+/** A model with no price is charted by its tokens. */
+function chart(turns: UsageTotals[]): TemplateResult {
+	const shown = turns.slice(-MAX_BARS);
+	const first = turns.length - shown.length + 1;
+	const hasPrice = shown.some(({ cost }) => cost > 0);
+	const values = shown.map((turn) => (hasPrice ? turn.cost : tokensOf(turn)));
+	const [format, title] = hasPrice ? [formatCost, "Cost per turn"] : [formatCount, "Tokens per turn"];
+	const most = Math.max(...values);
+	const bars = values.map((value, index) => {
+		const height = Math.max(1, (100 * value) / (most || 1));
+		return svg`<rect x=${index + 0.12} width="0.76" y=${100 - height} height=${height}><title>Turn ${first + index}: ${format(value)}</title></rect>`;
+	});
+	const range = `Turns ${first} to ${turns.length}`;
+	return html`<h3>${title}</h3>
+		<svg class="chart" role="img" aria-label="${title}. ${range}: ${values.map((value) => format(value)).join("; ")}"
+			viewBox="0 0 ${Math.max(shown.length, MIN_SLOTS)} 100" preserveAspectRatio="none">${bars}</svg>
+		<p class="note spread"><span>${range}</span><span>Highest ${format(most)}</span></p>`;
+}
+
+export function usageView({ context, cost }: Status, turns: UsageTotals[]): TemplateResult {
+	const sum = (key: keyof UsageTotals): number => turns.reduce((total, turn) => total + turn[key], 0);
+	const facts = {
+		"Input tokens": formatCount(sum("input")),
+		"Output tokens": formatCount(sum("output")),
+		"Read from the cache": formatCount(sum("cacheRead")),
+		"Written to the cache": formatCount(sum("cacheWrite")),
+		"Cost of this branch": formatCost(sum("cost")),
+		"Cost of all branches": formatCost(cost),
+	};
+	const used = context?.tokens ?? undefined;
+	return html`<div class="usage">
+		<h3>Context</h3>
+		<progress aria-label="Context use" max=${context?.contextWindow ?? 1} value=${used ?? 0}></progress>
+		<p class="note">${context && used !== undefined ? `${shortCount(used)} of ${shortCount(context.contextWindow)} tokens` : "Known after the next reply"}</p>
+		${turns.length ? chart(turns) : nothing}
+		<h3>Totals</h3>
+		<dl>${Object.entries(facts).map(([name, value]) => html`<div class="spread"><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>
+	</div>`;
+}
