@@ -9,6 +9,7 @@ import { Access, isLoopback, ownOrigins } from "../../frontends/web/server/acces
 import { createRoutes } from "../../frontends/web/server/routes.ts";
 import { Sessions } from "../../frontends/web/server/sessions.ts";
 import { SessionManager } from "../../session/session-files.ts";
+import { parseArguments } from "../arguments.ts";
 import type { Launcher } from "../launcher.ts";
 import { takeOptions } from "./parse-options.ts";
 
@@ -68,7 +69,9 @@ export async function runWeb(args: string[], launcher: Launcher): Promise<number
 	// What would fail in every session is said now.
 	const trial = await launcher.open({ words: [...rest, "--no-session"] });
 	for (const { message } of trial.diagnostics) tell(`Warning: ${message}`);
+	const { messages, files } = parseArguments(rest, trial.services.resourceLoader.extensions.flags());
 	await trial.dispose();
+	if (messages.length || files.length) throw new ConfigError("reins web takes no message. Write it in the page.");
 
 	// A saved session goes on with its own model, unless a key was given for another.
 	const forSaved = common.arguments.flags["api-key"] ? rest : takeOptions("web", rest, MODEL_OPTIONS).rest;

@@ -72,12 +72,18 @@ export class Feed {
 	}
 
 	take(event: AgentSessionEvent): void {
-		if (event.type === "message_update") return this.#sendDelta(event.assistantMessageEvent);
-		if (event.type === "bash_execution_update") return this.send({ type: "output", id: USER_SHELL, text: event.delta });
-		if (event.type === "tool_execution_start" || event.type === "tool_execution_update") {
-			const text = "partialResult" in event ? textOf(event.partialResult.content ?? "") : "";
-			return event.parentToolCallId ? undefined : this.#sendOutput(event.toolCallId, text);
-		}
+		if (event.type === "message_update") this.#sendDelta(event.assistantMessageEvent);
+		else if (event.type === "bash_execution_update") this.send({ type: "output", id: USER_SHELL, text: event.delta });
+		else if (event.type !== "tool_execution_start" && event.type !== "tool_execution_update") this.#note(event);
+		else if (!event.parentToolCallId)
+			this.#sendOutput(event.toolCallId, "partialResult" in event ? textOf(event.partialResult?.content ?? "") : "");
+	}
+
+	close(): void {
+		this.#isClosed = true;
+	}
+
+	#note(event: AgentSessionEvent): void {
 		this.#sendEntries();
 		if (event.type === "warning") this.notify(event.message, "warning");
 		else if (event.type === "compaction_end" && event.errorMessage) this.notify(event.errorMessage, "error");
@@ -95,10 +101,6 @@ export class Feed {
 			this.#statusTimer = undefined;
 			this.refresh();
 		});
-	}
-
-	close(): void {
-		this.#isClosed = true;
 	}
 
 	#broadcast(change: Change): void {
@@ -127,7 +129,7 @@ export class Feed {
 	#sendDelta(event: AssistantMessageEvent): void {
 		if (!("contentIndex" in event)) return;
 		const index = event.contentIndex;
-		if ("delta" in event) return this.send({ type: "delta", index, text: event.delta });
+		if ("delta" in event) this.send({ type: "delta", index, text: event.delta });
 		const started = event.type.endsWith("_start") ? event.partial.content[index] : undefined;
 		if (!started) return;
 		const kind =

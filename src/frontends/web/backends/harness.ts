@@ -92,8 +92,6 @@ class LocalSession {
 				return harness.setModel(this.#modelNamed(command) ?? refuse(`There is no model ${command.modelId}.`));
 			case "set_thinking_level":
 				return harness.setThinkingLevel(command.level);
-			case "compact":
-				return harness.compact();
 			case "get_branch":
 				return branchPage(log, command);
 			case "get_outline":
@@ -113,7 +111,7 @@ class LocalSession {
 				return { text: textOf(entry.message.content), cancelled: false };
 			}
 			default:
-				return refuse(`${command.type} needs the server, \`reins web\`.`);
+				return refuse(`${command.type} needs the server of Reins.`);
 		}
 	}
 
@@ -145,7 +143,7 @@ function refuse(message: string): never {
 	throw new Error(message);
 }
 
-/** A session is held while it is shown or running. Until then no other tab can open it. */
+/** A session is held while it is shown or running. Meanwhile no other tab can open it. */
 export function harnessBackend(options: HarnessOptions): Backend {
 	const connecting = IndexedDbStorage.connect(options.database ?? "reins");
 	const open = new Set<LocalSession>();

@@ -14,7 +14,7 @@ export function serverBackend({ url }: ServerOptions): Backend {
 	async function request(path: string, init: RequestInit = {}, secret = localStorage.getItem(key)): Promise<Response> {
 		const headers = { Authorization: `Bearer ${secret}`, "Content-Type": "application/json" };
 		const response = await fetch(`${origin}/api/${path}`, { ...init, headers, credentials: "omit" }).catch(() => {
-			throw new Error(`Cannot reach ${origin}. Check that \`reins web\` is running.`);
+			throw new Error(`Cannot reach ${origin}. Check that Reins is running.`);
 		});
 		if (response.ok) return response;
 		const { error } = await response.json().catch(() => ({}));

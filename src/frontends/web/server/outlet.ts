@@ -2,7 +2,7 @@
 // again, and catches up from a snapshot.
 import { HEARTBEAT_MS } from "../backend.ts";
 
-/** Beyond the largest single change, which may be a snapshot full of images. */
+/** Beyond room for two of its largest changes: a snapshot may be full of images. */
 const MAX_BACKLOG_BYTES = 4 * 2 ** 20;
 
 export class Outlet {
@@ -38,8 +38,8 @@ export class Outlet {
 		if (this.#isClosed) return;
 		const bytes = Buffer.from(text);
 		this.#largest = Math.max(this.#largest, bytes.length);
-		if (-(this.#controller.desiredSize ?? 0) <= MAX_BACKLOG_BYTES + this.#largest)
-			return this.#controller.enqueue(bytes);
+		this.#controller.enqueue(bytes);
+		if (-(this.#controller.desiredSize ?? 0) <= MAX_BACKLOG_BYTES + 2 * this.#largest) return;
 		this.close();
 		this.#drop();
 	}

@@ -37,7 +37,7 @@ const HEADERS = {
 	"X-Content-Type-Options": "nosniff",
 	"X-DNS-Prefetch-Control": "off",
 };
-const SIGN_IN = "Open the latest address that `reins web` has printed. Each works once.";
+const SIGN_IN = "Open the latest address that Reins has printed. Each works once.";
 const SESSION = "/api/sessions/:id{[\\w.-]+}";
 const TICKET_MS = 30_000;
 

@@ -51,7 +51,7 @@ export class ReinsApp extends LitElement {
 	}
 
 	get #chat(): ReinsChat | null {
-		return this.renderRoot.querySelector("reins-chat");
+		return this.renderRoot.querySelector<ReinsChat>("reins-chat");
 	}
 
 	override connectedCallback(): void {

@@ -62,7 +62,7 @@ button.to-end, button.to-end:hover:enabled { position: absolute; bottom: 0.75rem
 @media (prefers-reduced-motion: no-preference) { .working::before { animation: pulse 0.9s ease-in-out infinite alternate } }
 @keyframes pulse { to { opacity: 0.25 } }
 
-.dock { display: flex; flex-direction: column; gap: 0.4rem; max-height: 80%; padding-bottom: 1rem }
+.dock { display: flex; flex-direction: column; gap: 0.5rem; max-height: 80%; padding-bottom: 1rem }
 .banner { display: flex; flex: none; align-items: center; gap: 0.5rem; max-height: 9rem; margin: 0; padding: 0.35rem 0.4rem 0.35rem 0.9rem; overflow: auto; border-radius: 8px; background: var(--panel); font-size: 0.8125rem; white-space: normal }
 pre.banner { display: block; white-space: pre-wrap }
 .talk > .column:not(.dock) > .banner { margin-top: 1rem }
@@ -73,6 +73,7 @@ pre.banner { display: block; white-space: pre-wrap }
 .dialog h2 { margin: 0; font-size: 0.9375rem; font-weight: 600 }
 .dialog small { margin-left: 0.5rem; color: var(--quiet); font-weight: 400 }
 .dialog > pre { min-height: 2.4rem; max-height: 22rem; border-radius: 6px; background: var(--panel) }
+.dialog .diff span:nth-child(-n + 2) { background: none; color: var(--quiet) }
 .dialog .note { margin: 0 }
 .dialog form { display: grid; gap: 0.5rem }
 .stacked { flex-flow: column }
@@ -99,8 +100,8 @@ aside > :is(.choices, .note, .problem) { margin: 0.6rem 1rem }
 aside iframe { flex: 1; border: 0; border-bottom: 1px solid var(--line) }
 .tree { margin: 0; padding: 0.25rem 0.5rem 1rem; overflow: auto; list-style: none }
 .tree li { --x: calc(0.5rem + var(--depth) * 0.9rem); position: relative; padding-left: calc(var(--x) + 0.7rem); content-visibility: auto; contain-intrinsic-size: auto 1.9rem }
-.tree li::before { content: ""; position: absolute; inset: 0 auto 0 calc(var(--x) + 3.5px); border-left: 1px solid var(--line) }
-.tree li.fork::before { inset: 0 auto auto calc(var(--x) + 3.5px - 0.9rem); width: 0.9rem; height: 0.95rem; border-bottom: 1px solid var(--line); border-bottom-left-radius: 8px }
+.tree li { background: repeating-linear-gradient(to right, var(--line) 0 1px, transparent 1px 0.9rem) 0.72rem 0 / calc(var(--depth) * 0.9rem) 100% no-repeat }
+.tree li.fork::before { content: ""; position: absolute; top: 0.92rem; left: calc(var(--x) - 0.65rem); width: 0.65rem; border-top: 1px solid var(--line) }
 .tree li::after { content: ""; position: absolute; top: 0.7rem; left: var(--x); width: 8px; height: 8px; border: 1.5px solid var(--quiet); border-radius: 50%; box-sizing: border-box; background: var(--page) }
 .tree li.on::after { border-color: var(--accent); background: var(--accent) }
 .tree li > button { display: flex; width: 100%; padding-inline: 0.4rem }
@@ -128,6 +129,7 @@ dt { color: var(--quiet) }
 	.column { padding-inline: 0.75rem }
 	.dock { padding-bottom: 0.6rem }
 	.talk > header { flex-wrap: wrap; align-content: center; padding-block: 0.2rem }
+	.tools:has(.follow-up) select { display: none }
 	.badges { order: 1; width: 100%; margin: 0 }
 	.badge { margin-bottom: 0.25rem }
 	.when-wide { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%) }

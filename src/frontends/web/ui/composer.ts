@@ -80,7 +80,7 @@ export class Composer extends Part {
 				${iconButton("attach", "Attach images or text files", pick)}
 				${this.#pickers.render()}
 				<span class="gap"></span>
-				${isRunning && !this.isEmpty ? html`<button class="outlined" title="Send when the run ends (Alt+Enter)" @click=${() => this.#send("followUp")}>Follow up</button>` : nothing}
+				${isRunning && !this.isEmpty ? html`<button class="outlined follow-up" title="Send when the run ends (Alt+Enter)" @click=${() => this.#send("followUp")}>Follow up</button>` : nothing}
 				${this.#isBusy ? iconButton("stop", "Stop", () => this.#stop(), "outlined") : nothing}
 				<button class="square primary" aria-label=${isRunning ? "Steer" : "Send"} title=${isRunning ? "Steer (Enter)" : "Send (Enter)"}
 					?disabled=${this.isEmpty} @click=${() => this.#send("steer")}>${icon("send")}</button>

@@ -110,8 +110,8 @@ export class Link extends EventTarget {
 	}
 
 	#take(change: Change): void {
-		if (change.type === "draft") return this.offerDraft(change.text);
-		if (change.type === "snapshot") this.#replaceView(change.view);
+		if (change.type === "draft") this.offerDraft(change.text);
+		else if (change.type === "snapshot") this.#replaceView(change.view);
 		else if (this.view) applyChange(this.view, change);
 		if (change.type === "delta" || change.type === "output") this.#frame ??= setTimeout(this.#changed, FRAME_MS);
 		else this.#changed();

@@ -3,7 +3,6 @@ import { html, nothing, type PropertyDeclarations, type TemplateResult } from "l
 import { guard } from "lit/directives/guard.js";
 import { keyed } from "lit/directives/keyed.js";
 import { messageOf } from "../../../ai/failure.ts";
-import { subjectOf } from "../../../export/tool-view.ts";
 import type { OutlineRow } from "../../outline.ts";
 import { iconButton, Part } from "./parts.ts";
 import { usageView } from "./usage.ts";
@@ -48,12 +47,9 @@ export class Panel extends Part {
 	#version(): string {
 		const { topic, view } = this;
 		if (topic.name !== "Preview") return `${view.status.id} ${view.items.at(-1)?.id}`;
-		const lastUse = view.items.findLastIndex(
-			({ message }) =>
-				message.role === "assistant" &&
-				message.content.some((block) => block.type === "toolCall" && subjectOf(block) === topic.path),
-		);
-		return `${view.items.slice(lastUse + 1).find(({ message }) => message.role !== "toolResult")?.id} ${view.status.activity} ${view.notices.length}`;
+		// A tool may have changed the file, and so may an undo, which ends with a notice.
+		const last = view.items.findLast(({ message }) => message.role === "toolResult" && message.toolName !== "read");
+		return `${last?.id} ${view.notices.length}`;
 	}
 
 	async #load(): Promise<() => unknown> {

@@ -54,7 +54,7 @@ const ICONS = {
 };
 
 export function icon(name: keyof typeof ICONS): TemplateResult {
-	return html`<svg class="icon" viewBox="0 0 20 20" aria-hidden="true">${svg`<path d=${ICONS[name]}/>`}</svg>`;
+	return html`<svg class="icon icon-${name}" viewBox="0 0 20 20" aria-hidden="true">${svg`<path d=${ICONS[name]}/>`}</svg>`;
 }
 
 export function iconButton(name: keyof typeof ICONS, label: string, onClick: () => unknown, kind = ""): TemplateResult {

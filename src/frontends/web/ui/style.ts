@@ -16,7 +16,7 @@ ${unsafeCSS(coloursOn(":host"))}
 header { display: flex; flex: none; align-items: center; gap: 0.25rem; min-height: 3rem; padding: 0 0.5rem 0 1rem }
 input, textarea, select, button { color: inherit; font: inherit }
 ::placeholder { color: var(--quiet); opacity: 1 }
-input, textarea { width: 100%; padding: 0.35rem 0.6rem; border: 1px solid var(--line); border-radius: 6px; background: var(--page) }
+input:not([type="checkbox"]), textarea { width: 100%; padding: 0.35rem 0.6rem; border: 1px solid var(--line); border-radius: 6px; background: var(--page) }
 button, select {
 	min-height: 1.875rem; padding: 0.2rem 0.6rem; border: 1px solid transparent; border-radius: 6px; background: none;
 	color: var(--quiet); font-size: 0.8125rem; line-height: 1.4; cursor: pointer;
@@ -29,6 +29,7 @@ button.primary, button.primary:hover:enabled { background: var(--accent); color:
 button.primary:focus-visible { outline-offset: 2px }
 .square { justify-content: center; width: 1.875rem; padding: 0 }
 .icon { flex: none; width: 1.05rem; height: 1.05rem; fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linecap: round; stroke-linejoin: round }
+.icon-stop { fill: currentColor }
 @media (pointer: coarse) {
 	button, select { min-height: 2.5rem }
 	.square { width: 2.5rem }

@@ -1,0 +1,410 @@
+// The page of `reins web`, and the two examples of `reins/web-ui`, in Chromium with a scripted model.
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { createServer, request } from "node:http";
+import { extname, join } from "node:path";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { call, setUp } from "../support/cli.mjs";
+import { requireProgram } from "../support/programs.mjs";
+import { startWeb, writeLongSession } from "../support/web.mjs";
+
+const [WIDE, NARROW] = [
+	{ width: 1280, height: 800 },
+	{ width: 360, height: 700 },
+];
+const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 25 });
+
+let browser;
+beforeAll(async () => {
+	browser = await chromium.launch({ executablePath: requireProgram("chromium") });
+});
+afterAll(() => browser?.close());
+
+async function newContext() {
+	const context = await browser.newContext({ viewport: WIDE });
+	const faults = [];
+	context.on("weberror", (fault) => faults.push(fault.error().stack));
+	onTestFinished(async () => {
+		await context.close();
+		expect(faults).toEqual([]);
+	});
+	return context;
+}
+
+async function openTab(context, url) {
+	const page = await context.newPage();
+	await page.goto(url);
+	const editor = page.getByRole("textbox", { name: "Message" });
+	const button = (name) => page.getByRole("button", { name, exact: true });
+	const conversation = page.getByRole("region", { name: "Conversation" });
+	return {
+		page,
+		editor,
+		button,
+		conversation,
+		click: (name) => button(name).last().click(),
+		sees: (words) => page.getByText(words).first().waitFor(),
+		shown: () => conversation.innerText(),
+		idle: () => button("Send").waitFor(),
+		async say(words, key = "Enter") {
+			await editor.fill(words);
+			await editor.press(key);
+		},
+	};
+}
+
+async function serve(w, args?) {
+	const web = await startWeb(w, args);
+	onTestFinished(() => web.stop());
+	return web;
+}
+
+async function start(script, options?) {
+	const w = await setUp(script, options);
+	const [web, context] = [await serve(w), await newContext()];
+	return { w, web, context, ...(await openTab(context, await web.nextAddress())) };
+}
+
+async function listen(handler) {
+	const server = createServer(handler).listen(0, "127.0.0.1");
+	await once(server, "listening");
+	onTestFinished(() => void server.close().closeAllConnections());
+	return { server, origin: `http://127.0.0.1:${server.address().port}` };
+}
+
+/** Serves the package's files, and the model under the same origin. */
+function site(modelUrl?) {
+	const types = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
+	return listen((incoming, outgoing) => {
+		const { url, method, headers } = incoming;
+		const path = join(import.meta.dirname, "../..", url);
+		if (url.startsWith("/v1/"))
+			incoming.pipe(request(modelUrl + url, { method, headers }, (answer) => answer.pipe(outgoing)));
+		else if (existsSync(path))
+			outgoing.writeHead(200, { "content-type": types[extname(path)] }).end(readFileSync(path));
+		else outgoing.writeHead(404).end();
+	});
+}
+
+async function expectAccessible(page) {
+	await page.evaluate(axe.source);
+	for (const [size, colorScheme] of [
+		[NARROW, "dark"],
+		[WIDE, "light"],
+	]) {
+		await page.setViewportSize(size);
+		await page.emulateMedia({ colorScheme });
+		const { violations } = await page.evaluate("axe.run({ iframes: false, resultTypes: ['violations'] })");
+		const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+		expect(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)).toEqual([]);
+		expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(size.width);
+	}
+}
+
+test("a whole task by keyboard, with an approval that outlasts a reload; then undo, the tree and a fork", async () => {
+	const edit = call("edit", { path: "a.js", edits: [{ oldText: "old", newText: "new" }] });
+	const answer =
+		"## Fixed\n\n```js\nconst a = 1; // one\n```\n\n- [x] tested\n\n| a |\n|---|\n| [b](https://example.test) |";
+	const script = [{ text: "Hello." }, { ...edit, thinking: "It is in a.js." }, { text: answer }, { text: "Again." }];
+	const { w, page, editor, conversation, button, click, say, sees, shown, idle } = await start(script, {
+		files: { "a.js": "old\n" },
+		settings: { toolApproval: "ask" },
+	});
+	await page.locator("textarea:focus").waitFor();
+	await page.keyboard.type("Hi\n");
+	await sees("Hello.");
+	await idle();
+	await page.keyboard.type("Fix it\n");
+	await sees("Needs you");
+	await page.reload();
+	await until(async () => expect(await page.getByRole("alertdialog").innerText()).toMatch(/Allow edit.*-old.*\+new/s));
+	expect(w.read("a.js")).toBe("old\n");
+	await expectAccessible(page);
+	await page.locator(".dialog:focus").waitFor();
+	for (const key of ["Tab", "Tab", "Enter"]) await page.keyboard.press(key);
+	await conversation.getByRole("heading", { name: "Fixed" }).waitFor();
+	await idle();
+	expect([w.read("a.js"), await page.locator(".added").innerText()]).toEqual(["new\n", "+1 new\n"]);
+	expect(await page.locator(".prose .hljs-keyword").innerText()).toBe("const");
+	await page.getByText("Thinking", { exact: true }).click();
+	expect(await shown()).toContain("It is in a.js.");
+	await expectAccessible(page);
+
+	await page.getByRole("button", { name: "Usage" }).click();
+	await until(async () => expect(await page.locator(".chart rect").count()).toBe(3));
+	await expectAccessible(page);
+	await click("Undo");
+	await click("Yes");
+	await sees("Undone.");
+	await until(async () => expect(await editor.inputValue()).toBe("Fix it"));
+	expect([w.read("a.js"), await shown()]).toEqual(["old\n", expect.not.stringContaining("Fixed")]);
+
+	await click("Branches");
+	await page.locator(".tree").getByText("Fixed").click();
+	await expectAccessible(page);
+	await click("Go here");
+	await click("Yes");
+	await sees("The files are restored.");
+	expect([w.read("a.js"), await shown()]).toEqual(["new\n", expect.stringContaining("Fixed")]);
+
+	const original = page.url();
+	await click("Close the panel");
+	await editor.fill("");
+	await click("Fork");
+	await until(async () => expect([page.url() === original, await editor.inputValue()]).toEqual([false, "Fix it"]));
+	await say("Another way");
+	await sees("Again.");
+	expect(w.sent().slice(1)).toEqual(["Hi", "Hello.", "Another way"]);
+	await page.getByRole("searchbox").fill("TESTED");
+	await until(async () => expect(await page.locator("nav li").count()).toBe(1));
+	await page.locator("nav li").click();
+	await sees("Fixed");
+	expect([page.url(), await button("Go on").count()]).toEqual([original, 0]);
+});
+
+test("live output, queued input, a draft and the reply so far come back after a reload, and in a second tab", async () => {
+	const words = Array.from({ length: 60 }, (_, index) => `word${index}`).join(" ");
+	const script = [
+		call("bash", { command: "printf 'ear%s\\n' ly; until [ -e go ]; do sleep 0.05; done; echo late" }),
+		{ text: words, chunk: 6, stallAfter: 20 },
+		{ text: words, chunk: 6, delayMs: 20 },
+		{ text: "Followed." },
+	];
+	const { w, context, page, editor, click, say, sees, shown, idle } = await start(script);
+	await say("Build");
+	await sees("early");
+	await say("steer this");
+	await say("then this", "Alt+Enter");
+	await sees("Follow-up then this");
+	await editor.fill("half a thought");
+	await page.reload();
+	for (const part of ["early", "Steering steer this", "Follow-up then this"]) await sees(part);
+	expect(await editor.inputValue()).toBe("half a thought");
+	await expectAccessible(page);
+
+	w.write("go", "");
+	await sees("word16");
+	await page.reload();
+	await sees("word16");
+	const second = await openTab(context, page.url());
+	await second.sees("word16");
+	expect(await second.shown()).toBe(await shown());
+	await click("Stop");
+	await second.click("Go on");
+	await sees("word30");
+	await page.reload();
+	await Promise.all([sees("Followed."), second.sees("Followed."), idle(), second.idle()]);
+	const all = await shown();
+	expect([all.split(words).length, all.split("steer this").length, all.split("then this").length]).toEqual([2, 2, 2]);
+	await until(async () => expect(await second.shown()).toBe(await shown()));
+	expect(await context.cookies()).toEqual([]);
+});
+
+test("after a kill the page says so, a new address lets it in, and the cut-off run goes on with no tab open", async () => {
+	const script = [
+		{ text: "never finished", stallAfter: 2 },
+		call("bash", { command: "sleep 0.5" }),
+		{ text: "Finished." },
+	];
+	const { w, web, context, page, say, sees, click } = await start(script);
+	await say("Work");
+	await sees("never finished");
+	await web.stop("SIGKILL");
+	await sees("Cannot reach");
+	const again = await serve(w, ["--port", new URL(web.origin).port]);
+	await sees("Open the latest address");
+	await page.goto(await again.nextAddress());
+	await sees("was cut off");
+	await click("Go on");
+	await sees("sleep 0.5");
+	const url = page.url();
+	await page.close();
+	await until(() => expect(w.model.requests).toHaveLength(3));
+	await (await openTab(context, url)).sees("Finished.");
+	await (await openTab(await newContext(), url)).sees("Open the latest address");
+});
+
+test("commands complete, pickers and attachments reach the model, and a folder that is not trusted is said", async () => {
+	const extension = `export default (api) => api.registerCommand("poll", { handler: async (_args, { ui }) =>
+		ui.notify([await ui.input("Name?"), await ui.editor("Text?", "draft"), await ui.select("Which?", ["a"])].join("|")) });`;
+	const w = await setUp(undefined, { files: { ".reins/extensions/poll.js": extension } });
+	const models = JSON.parse(w.read("../agent/models.json"));
+	models.providers.local.models.push({ id: "thinker", reasoning: true, input: ["text", "image"] });
+	w.write("../agent/models.json", models);
+	const { page, editor, click, say, sees, idle } = await openTab(
+		await newContext(),
+		await (await serve(w)).nextAddress(),
+	);
+	await sees("This folder is not trusted, so these were left out");
+	await click("Folder not trusted");
+	await click("yes");
+	await sees("is trusted from now on");
+
+	await editor.fill("/pol");
+	await page.getByRole("option", { name: "/poll" }).waitFor();
+	await expectAccessible(page);
+	for (const key of ["Enter", "Enter"]) await editor.press(key);
+	await page.getByRole("textbox", { name: "Name?" }).fill("Rex");
+	await page.keyboard.press("Enter");
+	await sees("Text?");
+	await click("OK");
+	await sees("Which?");
+	await page.keyboard.press("Escape");
+	await sees("Rex|draft|");
+	await say("/nonesuch");
+	await sees("There is no command /nonesuch");
+	expect(await editor.inputValue()).toBe("/nonesuch");
+	await editor.fill("/model think");
+	await page.locator("#completions").getByText("local/thinker").waitFor();
+	await say("!echo own$((1+1))");
+	await sees("own2");
+
+	await page.getByRole("combobox", { name: "Model" }).selectOption("local/thinker");
+	await page.getByRole("combobox", { name: "Thinking level" }).selectOption("high");
+	const file = (name, buffer) => ({ name, mimeType: "application/octet-stream", buffer });
+	await page
+		.locator("[type=file]")
+		.setInputFiles([
+			file("dot.png", Buffer.from(PIXEL, "base64")),
+			file("notes.txt", Buffer.from("\uFEFFsome notes\r\n")),
+			file("wide.txt", Buffer.from("\uFEFFwide", "utf16le")),
+		]);
+	await sees("wide.txt is not UTF-8 text");
+	await say("Look");
+	await sees(/^done$/);
+	await idle();
+	const { body, raw } = w.model.requests[0];
+	expect([body.model, body.reasoning_effort, raw.includes(PIXEL)]).toEqual(["thinker", "high", true]);
+	expect(w.sent().at(-1)).toContain('<file name="notes.txt">\nsome notes\n</file>');
+	expect(await page.locator(".user img").evaluate((image) => image.naturalWidth)).toBe(1);
+});
+
+test("markup stays text, and neither a reply nor a preview reaches another server", async () => {
+	const other = await listen((_incoming, outgoing) => outgoing.end());
+	let connections = 0;
+	other.server.on("connection", () => connections++);
+	const url = other.origin;
+	const markup = `"'></pre><script>ran = 1</script><img src="${url}/a" onerror="ran = 1"><iframe src="${url}/b"></iframe>`;
+	const document = `<link rel="preconnect" href="${url}"><link rel="stylesheet" href="${url}/c"><meta http-equiv="refresh" content="0;${url}/d">
+		<style>h1 { color: rgb(1, 2, 3); background: url(${url}/e) }</style><h1>Hello</h1><a href="${url}/f" target="_self">Away</a>
+		<form action="${url}/g"><button>Post</button></form><script>document.body.remove(); fetch("/api/sessions")</script>${markup}`;
+	const name = "<img src=x onerror=ran=1>.html";
+	const calls = [
+		{ name: "write", args: { path: name, content: document } },
+		{ name: "write", args: { path: "a.svg", content: `<svg><image href="${url}/h"/><text y="20">Drawn</text></svg>` } },
+		{ name: "bash", args: { command: "cat markup.txt" } },
+	];
+	const script = [{ calls }, { text: `${markup}\n\n![x](${url}/i) [y](javascript:ran=1) The end.` }];
+	const { page, conversation, click, say, sees, shown, idle } = await start(script, {
+		files: { "markup.txt": markup },
+	});
+	await say(markup);
+	await sees("The end.");
+	await idle();
+	expect((await shown()).split("<script>ran = 1</script>")).toHaveLength(4);
+	expect(await conversation.locator("script, img, iframe, [href^=javascript]").count()).toBe(0);
+
+	const frame = page.frameLocator("iframe").frameLocator("iframe");
+	await click(`Preview ${name}`);
+	expect(await frame.locator("h1").evaluate((h1) => [getComputedStyle(h1).color, origin])).toEqual([
+		"rgb(1, 2, 3)",
+		"null",
+	]);
+	for (const label of ["Away", "Post"]) await frame.getByText(label).click({ noWaitAfter: true });
+	await frame.getByText("Hello").waitFor();
+	await expectAccessible(page);
+	await click("Preview a.svg");
+	await frame.getByText("Drawn").waitFor();
+	expect([await page.evaluate("window.ran"), connections]).toEqual([undefined, 0]);
+});
+
+test("a session of 5,000 messages opens at its end, and loads earlier ones without moving what is in view", async () => {
+	const w = await setUp();
+	writeLongSession(w, 5000);
+	const address = await (await serve(w)).nextAddress();
+	const { page, conversation, click, sees } = await openTab(await newContext(), `${address}&session=long`);
+	const isInView = (words) =>
+		page.getByText(words).evaluate((element) => {
+			const { top } = element.getBoundingClientRect();
+			return top > 0 && top < innerHeight;
+		});
+	await until(async () => expect(await isInView("Answer 1249.")).toBe(true));
+	expect(await page.locator("article").count()).toBeLessThan(60);
+	for (const first of [1235, 1220, 1205]) {
+		await conversation.evaluate((element) => element.scrollTo(0, 0));
+		await page.getByText(`Question ${first - 15}`).waitFor({ state: "attached" });
+		await until(async () => expect(await isInView(`Question ${first}`)).toBe(true));
+	}
+	expect(await page.locator(".user").allTextContents()).toEqual(
+		Array.from({ length: 60 }, (_, index) => expect.stringContaining(`Question ${1190 + index}`)),
+	);
+	await click("Go to the end");
+	await until(async () => expect(await isInView("Answer 1249.")).toBe(true));
+	await click("Branches");
+	await sees(/^Question 0$/);
+});
+
+test("the example that runs wholly in the browser keeps its sessions, forks them, and previews its files", async () => {
+	const script = [
+		call("write", { path: "page.html", content: "<h1>Made here</h1>" }),
+		{ text: "Written." },
+		{ text: "Second." },
+	];
+	const { model } = await setUp(script);
+	const [{ origin }, context] = [await site(model.url), await newContext()];
+	async function open() {
+		const tab = await openTab(context, `${origin}/examples/web/in-the-browser.html`);
+		for (const [label, value] of Object.entries({ Server: `${origin}/v1`, Model: "scripted", Key: "my-key" }))
+			await tab.page.getByLabel(label, { exact: true }).fill(value);
+		await tab.click("Start");
+		return tab;
+	}
+	const { page, editor, click, say, sees, idle } = await open();
+	await say("Make a page");
+	await sees("Written.");
+	await click("Preview page.html");
+	await page.frameLocator("iframe").frameLocator("iframe").getByText("Made here").waitFor();
+	expect(model.requests[0].headers.authorization).toBe("Bearer my-key");
+	await idle();
+
+	await page.reload();
+	await page.locator("nav li").click();
+	await sees("Written.");
+	await say("And more");
+	await sees("Second.");
+	expect(model.requests.at(-1).messages.map(({ role }) => role)).toEqual([
+		"system",
+		"user",
+		"assistant",
+		"tool",
+		"assistant",
+		"user",
+	]);
+	const second = await open();
+	await second.page.locator("nav li").click();
+	await second.sees("in use in another tab");
+	await click("Fork");
+	await until(async () =>
+		expect([await editor.inputValue(), await page.locator("nav li").count()]).toEqual(["And more", 2]),
+	);
+	await second.sees("Second.");
+	await page.getByRole("searchbox").fill("second");
+	await until(async () => expect(await page.locator("nav li").count()).toBe(1));
+});
+
+test("the example that attaches a page of another origin to the server", async () => {
+	const w = await setUp([call("write", { path: "a.md", content: "# From afar" }), { text: "Written." }]);
+	const { origin } = await site();
+	const web = await serve(w, ["--allow-origin", origin]);
+	const { page, click, say, sees } = await openTab(await newContext(), `${origin}/examples/web/on-a-server.html`);
+	await page.getByLabel("Address").fill(await web.nextAddress());
+	await click("Attach");
+	await say("Write");
+	await sees("Written.");
+	await click("Preview a.md");
+	await page.frameLocator("iframe").frameLocator("iframe").getByRole("heading", { name: "From afar" }).waitFor();
+	expect(w.read("a.md")).toBe("# From afar");
+});
