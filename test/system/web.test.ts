@@ -195,8 +195,16 @@ test("live output, queued input, a draft and the reply so far come back after a 
 	await click("Stop");
 	await second.click("Go on");
 	await sees("word30");
+	// A tab of a browser with no screen is never hidden by itself.
+	const hide = (value) => {
+		Object.defineProperty(document, "hidden", { value, configurable: true });
+		document.dispatchEvent(new Event("visibilitychange"));
+	};
+	await second.page.evaluate(hide, true);
 	await page.reload();
-	await Promise.all([sees("Followed."), second.sees("Followed."), idle(), second.idle()]);
+	await sees("Followed.");
+	await second.page.evaluate(hide, false);
+	await Promise.all([second.sees("Followed."), idle(), second.idle()]);
 	const all = await shown();
 	expect([all.split(words).length, all.split("steer this").length, all.split("then this").length]).toEqual([2, 2, 2]);
 	await until(async () => expect(await second.shown()).toBe(await shown()));
@@ -289,12 +297,18 @@ test("markup stays text, and neither a reply nor a preview reaches another serve
 	const url = other.origin;
 	const markup = `"'></pre><script>ran = 1</script><img src="${url}/a" onerror="ran = 1"><iframe src="${url}/b"></iframe>`;
 	const document = `<link rel="preconnect" href="${url}"><link rel="stylesheet" href="${url}/c"><meta http-equiv="refresh" content="0;${url}/d">
-		<style>h1 { color: rgb(1, 2, 3); background: url(${url}/e) }</style><h1>Hello</h1><a href="${url}/f" target="_self">Away</a>
+		<style>body > h1 { color: rgb(1, 2, 3); background: url(${url}/e) }</style><h1>Hello</h1><a href="${url}/f" target="_self">Away</a>
 		<form action="${url}/g"><button>Post</button></form><script>document.body.remove(); fetch("/api/sessions")</script>${markup}`;
 	const name = "<img src=x onerror=ran=1>.html";
 	const calls = [
 		{ name: "write", args: { path: name, content: document } },
-		{ name: "write", args: { path: "a.svg", content: `<svg><image href="${url}/h"/><text y="20">Drawn</text></svg>` } },
+		{
+			name: "write",
+			args: {
+				path: "a.svg",
+				content: `<svg><image href="${url}/h"/><a><set attributeName="href" to="${url}/j"/><text y="20">Drawn</text></a></svg>`,
+			},
+		},
 		{ name: "bash", args: { command: "cat markup.txt" } },
 	];
 	const script = [{ calls }, { text: `${markup}\n\n![x](${url}/i) [y](javascript:ran=1) The end.` }];
@@ -315,9 +329,9 @@ test("markup stays text, and neither a reply nor a preview reaches another serve
 	]);
 	for (const label of ["Away", "Post"]) await frame.getByText(label).click({ noWaitAfter: true });
 	await frame.getByText("Hello").waitFor();
-	await expectAccessible(page);
 	await click("Preview a.svg");
-	await frame.getByText("Drawn").waitFor();
+	await frame.getByText("Drawn").click({ noWaitAfter: true });
+	await expectAccessible(page);
 	expect([await page.evaluate("window.ran"), connections]).toEqual([undefined, 0]);
 });
 

@@ -79,7 +79,7 @@ export async function runWeb(args: string[], launcher: Launcher): Promise<number
 		idleMs,
 		list: () => SessionManager.list(common.cwd, common.sessionPlace().sessionDir),
 		open: (id, path) =>
-			launcher.open({ words: path ? [...forSaved, "--session", path] : [...rest, "--session-id", id] }),
+			launcher.open({ words: path ? [...forSaved, "--session", path] : [...rest, `--session-id=${id}`] }),
 	});
 
 	const server = createServer().listen(port, host);

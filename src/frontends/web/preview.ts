@@ -20,10 +20,11 @@ export const canPreview = (path: string): boolean => /\.(html?|svg|md|markdown)$
 /**
  * No policy stops a browser from connecting ahead to the host of a link, so links lead nowhere, and frames, in
  * which more could hide, go too. A tag's name has no escapes, and of two attributes with one name the first counts.
+ * `basefont` does nothing, has no end tag and may stand in the head, so the document keeps its shape.
  */
 const withoutLinks = (source: string): string =>
 	source
-		.replace(/<(link|i?frame|meta|base)(?=[\s/>])/gi, "<inert-$1")
+		.replace(/<(link|i?frame|meta|base)(?=[\s/>])/gi, "<basefont")
 		.replace(/<(a|area)(?=[\s/])(?! href="#)/gi, '<$1 href="#"');
 
 async function contentOf(path: string, text: string): Promise<string> {
