@@ -128,5 +128,12 @@ test("the answers and events of Pi and Reins have the same shapes", async () => 
 		[...a.shapes].filter((shape) => !b.shapes.has(shape) && !meant.some((pattern) => pattern.test(shape)));
 	expect({ pi: onlyIn(pi, reins, ONLY_PI), reins: onlyIn(reins, pi, ONLY_REINS) }).toEqual({ pi: [], reins: [] });
 	expect([reins.order, reins.settings]).toEqual([pi.order, pi.settings]);
-	expect(Object.keys(COMMANDS).filter((name) => !reins.used.has(name))).toEqual(["resume", "navigate_tree"]);
+	expect(Object.keys(COMMANDS).filter((name) => !reins.used.has(name))).toEqual([
+		"resume",
+		"get_branch",
+		"get_outline",
+		"get_turns",
+		"get_completions",
+		"navigate_tree",
+	]);
 });

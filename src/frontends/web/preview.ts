@@ -24,8 +24,10 @@ export const canPreview = (path: string): boolean => /\.(html?|svg|md|markdown)$
  */
 const withoutLinks = (source: string): string =>
 	source
-		.replace(/<(link|i?frame|meta|base)(?=[\s/>])/gi, "<basefont")
-		.replace(/<(a|area)(?=[\s/])(?! href="#)/gi, '<$1 href="#"');
+		.replace(/<(link|i?frame|object|embed|meta|base)(?=[\s/>])/gi, "<basefont")
+		.replace(/<(a|area)(?=[\s/])(?! href="#)/gi, '<$1 href="#"')
+		// An SVG animation could give a link its address back.
+		.replace(/attributeName(?=\s*=(?!\s*["']?(?!href)[\w-]+["'\s>]))/gi, "inert");
 
 async function contentOf(path: string, text: string): Promise<string> {
 	if (/\.html?$/i.test(path)) return text;
