@@ -1,7 +1,10 @@
 import { defineConfig } from "vitest/config";
 
 // The time-outs only end a test that hangs. Speed is measured in the benchmark.
-const project = (name, include, timeout) => ({ test: { name, include, testTimeout: timeout, hookTimeout: timeout } });
+const fuzzing = (process.env.REINS_FUZZ_SECONDS ?? 0) * 1000;
+const project = (name, include, timeout) => ({
+	test: { name, include, testTimeout: timeout + fuzzing, hookTimeout: timeout },
+});
 
 export default defineConfig({
 	test: {

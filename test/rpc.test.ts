@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { COMMANDS } from "../src/frontends/commands.ts";
 import { linesOf } from "../src/frontends/rpc/lines.ts";
 import { SessionManager } from "../src/index.ts";
 import { call, setUp } from "./support/cli.mjs";
+import { checkProperty, cutAt, cuts, junk } from "./support/fuzz.mjs";
 import { heldStep, scriptOf } from "./support/session.mjs";
 
 const DONE = { text: "done" };
@@ -34,7 +36,43 @@ test("lines are the same wherever the chunks are cut, and one over the limit cos
 			);
 		},
 	);
-	await fc.assert(property, { seed: 1 });
+	await checkProperty(property);
+});
+
+test("any bytes are split as a plain split at LF would", async () => {
+	const bytes = fc.array(fc.constantFrom(10, 10, 13, 32, 0, 97, 0xc3, 0xa9, 0xe2, 0x80, 0xa8, 0xff), {
+		size: "medium",
+	});
+	const property = fc.asyncProperty(
+		bytes.map((list) => Buffer.from(list)),
+		cuts,
+		async (whole, places) => {
+			const read = [];
+			for await (const line of linesOf(cutAt(whole, places))) read.push(line);
+			expect(read).toEqual(
+				whole
+					.toString()
+					.split("\n")
+					.flatMap((line) => line.trim() || []),
+			);
+		},
+	);
+	await checkProperty(property, { numRuns: 500 });
+});
+
+test("a command with any fields gets an answer that is no internal error, and the next is served", async () => {
+	const client = (await setUp()).rpc(["--no-session"]);
+	const fields = "message images streamingBehavior provider modelId level mode enabled command entryId name since";
+	const given = fc.dictionary(fc.constantFrom(...fields.split(" "), "customInstructions", "parentSession"), junk);
+	const property = fc.asyncProperty(fc.constantFrom(...Object.keys(COMMANDS)), given, async (type, args) => {
+		const answer = await client.send(type, args).then(
+			() => "",
+			(error) => error.message,
+		);
+		expect(answer).not.toMatch(/Cannot (read prop|convert)|is not (a function|iterable)/);
+		expect(await client.send("get_state")).toHaveProperty("sessionId");
+	});
+	await checkProperty(property, { numRuns: 200 });
 });
 
 test("K1, K2: U+2028 stays in its string, and each bad line gets an error while the rest is served", async () => {

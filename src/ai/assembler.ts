@@ -38,6 +38,14 @@ export function finishOf(reason: string): Finish {
 	return REFUSED.test(reason) || /error|failed|insufficient|abort|malformed/i.test(reason) ? "error" : "stop";
 }
 
+/** A server's JSON is not bound by our types. A `TypeError` here, as in an adapter, marks the event as malformed. */
+function asText(value: unknown): string {
+	if (value && typeof value === "object") throw new TypeError("Text was due.");
+	return String(value ?? "");
+}
+
+const SIGNATURES = ["textSignature", "thinkingSignature", "thoughtSignature"];
+
 export class Assembler {
 	readonly events = createAssistantMessageStream();
 	readonly message: AssistantMessage;
@@ -76,8 +84,8 @@ export class Assembler {
 	}
 
 	identify(id: string | undefined, model: string | undefined): void {
-		if (id) this.message.responseId = id;
-		if (model && model !== this.#model.id) this.message.responseModel = model;
+		if (id && typeof id === "string") this.message.responseId = id;
+		if (model && typeof model === "string" && model !== this.#model.id) this.message.responseModel = model;
 	}
 
 	/** The text block that is being written, or else a new one. */
@@ -89,14 +97,16 @@ export class Assembler {
 		return this.#prose?.type === "thinking" ? this.#prose : this.#open({ type: "thinking", thinking: "" });
 	}
 
-	text(delta: string | null | undefined): void {
+	text(piece: string | null | undefined): void {
+		const delta = asText(piece);
 		if (!delta) return;
 		this.textBlock().text += delta;
 		const partial = this.message;
 		this.events.push({ type: "text_delta", contentIndex: partial.content.length - 1, delta, partial });
 	}
 
-	thinking(delta: string | null | undefined): void {
+	thinking(piece: string | null | undefined): void {
+		const delta = asText(piece);
 		if (!delta) return;
 		this.thinkingBlock().thinking += delta;
 		const partial = this.message;
@@ -115,10 +125,10 @@ export class Assembler {
 
 	startCall(id: string | null | undefined, name: string | null | undefined): OpenCall {
 		this.endProse();
-		let unique = id;
+		let unique = asText(id);
 		while (!unique || this.#ids.has(unique)) unique = Math.random().toString(36).slice(2, 11).padEnd(9, "0");
 		this.#ids.add(unique);
-		const block: ToolCall = { type: "toolCall", id: unique, name: name ?? "", arguments: {} };
+		const block: ToolCall = { type: "toolCall", id: unique, name: asText(name), arguments: {} };
 		const call: OpenCall = { block, contentIndex: this.message.content.push(block) - 1, json: "", unread: "" };
 		let preview: ((piece: string) => JsonObject) | undefined;
 		// Unfinished arguments are parsed only when they are read, and each piece once.
@@ -135,8 +145,14 @@ export class Assembler {
 		return call;
 	}
 
-	callArguments(call: OpenCall, delta: string | null | undefined): void {
-		if (!delta) return;
+	/** For a call that began without its name. */
+	nameCall({ block }: OpenCall, name: string | null | undefined): void {
+		block.name ||= asText(name);
+	}
+
+	callArguments(call: OpenCall, piece: string | null | undefined): void {
+		const delta = asText(piece);
+		if (!delta || !this.#calls.has(call)) return;
 		call.json += delta;
 		call.unread += delta;
 		this.events.push({ type: "toolcall_delta", contentIndex: call.contentIndex, delta, partial: this.message });
@@ -155,7 +171,8 @@ export class Assembler {
 	usage(counts: Counts): void {
 		const { usage } = this.message;
 		for (const [name, count] of Object.entries(counts)) {
-			if (typeof count === "number" && (count > 0 || name in usage)) usage[name as keyof Counts] = Math.max(0, count);
+			const isCount = typeof count === "number" && count <= Number.MAX_SAFE_INTEGER;
+			if (isCount && (count > 0 || name in usage)) usage[name as keyof Counts] = Math.max(0, count);
 		}
 		usage.totalTokens = usage.input + usage.output + usage.cacheRead + usage.cacheWrite;
 		calculateCost(this.#model, usage);
@@ -164,7 +181,7 @@ export class Assembler {
 	/** `raw` is the provider's own word. Whether `stop` means `toolUse` depends on the content alone. */
 	stop(reason: Finish, raw: string | undefined): void {
 		this.finishReason = reason;
-		if (raw) this.message.rawStopReason = raw;
+		if (raw) this.message.rawStopReason = asText(raw);
 	}
 
 	/** Ends the reply as the provider said. Throws if it did not end well. */
@@ -201,5 +218,8 @@ export class Assembler {
 	#endBlocks(): void {
 		this.endProse();
 		for (const call of this.#calls) this.endCall(call);
+		// Adapters pass signatures through unread.
+		for (const block of this.message.content as unknown as JsonObject[])
+			for (const field of SIGNATURES) if (field in block && typeof block[field] !== "string") delete block[field];
 	}
 }

@@ -1,11 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { checkProperty } from "../../test/support/fuzz.mjs";
 import { toWireJson } from "./json.ts";
 import { encodeBody } from "./request-body.ts";
 
 const textOf = (body) => (typeof body === "string" ? body : Buffer.concat(body).toString());
 
-test("whatever happens to a transcript, each body is its plain JSON, and stays so", () => {
+test("whatever happens to a transcript, each body is its plain JSON, and stays so", async () => {
 	const value = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constantFrom("\ud800", "é😀", undefined, new Date(0)));
 	const change = fc.tuple(fc.constantFrom("add", "add", "change", "grow", "shrink", "cut"), fc.nat(), value);
 	const property = fc.property(
@@ -26,7 +27,7 @@ test("whatever happens to a transcript, each body is its plain JSON, and stays s
 			for (const [body, expected] of sent) expect(JSON.parse(textOf(body))).toEqual(expected);
 		},
 	);
-	fc.assert(property, { seed: 1, numRuns: 300 });
+	await checkProperty(property, { numRuns: 300 });
 });
 
 test("what was sent before is not encoded again", () => {

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { cannedHttp, modelOf, replyOf, replyTo, requestOf, sse, text, user } from "../../test/support/ai.mjs";
+import { checkProperty } from "../../test/support/fuzz.mjs";
 import { APIS, CALLS, chatChunk, TEXT, THOUGHT, WIRE } from "../../test/support/wire-streams.mjs";
 import {
 	calculateCost,
@@ -115,7 +116,7 @@ test("however arguments are cut up, their last preview is the whole object", asy
 		}
 		expect(preview).toBe(json);
 	});
-	await fc.assert(property, { seed: 3, numRuns: 40 });
+	await checkProperty(property, { seed: 3, numRuns: 40 });
 });
 
 test("an abort keeps what had arrived", async () => {
@@ -162,7 +163,7 @@ describe("silence", () => {
 	test("five minutes of silence are transient by default", async () => {
 		expect(await silentFor(6)).toMatchObject({
 			errorKind: "transient",
-			errorMessage: "Timed out: http://model.invalid/chat/completions was silent for 300 s.",
+			errorMessage: "Timed out: http://model.invalid/chat/completions was silent for 300 s (httpIdleTimeoutMs).",
 		});
 	});
 });

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { bashTool, image, modelOf, replyOf, requestOf, resultOf, text, user } from "../../test/support/ai.mjs";
+import { checkProperty } from "../../test/support/fuzz.mjs";
 import { APIS, WIRE } from "../../test/support/wire-streams.mjs";
 
 const modelFor = (api) => modelOf(api, { id: WIRE[api].id, reasoning: true });
@@ -161,7 +162,7 @@ test.each(APIS)("a transcript from every protocol obeys the rules of %s", async 
 		expect(body.match(/cache_control|cachePoint/g)?.length ?? 0).toBeLessThanOrEqual(4);
 		expect(JSON.stringify(context)).toBe(before);
 	});
-	await fc.assert(property, { seed: 7, numRuns: 200 });
+	await checkProperty(property, { seed: 7, numRuns: 200 });
 });
 
 test.each(APIS)("a request on %s extends the one before it, cache markers aside", async (api) => {
@@ -176,5 +177,5 @@ test.each(APIS)("a request on %s extends the one before it, cache markers aside"
 		const second = await transcriptOf([...earlier.flat(), replyOf(model, [text("Answer.")]), ...later.flat()]);
 		expect(second.slice(0, first.length)).toBe(first);
 	});
-	await fc.assert(property, { seed: 7, numRuns: 80 });
+	await checkProperty(property, { seed: 7, numRuns: 80 });
 });

@@ -22,7 +22,10 @@ export async function exchange(protocol: Protocol, call: Call, reply: Assembler)
 	async function broken(error: unknown): Promise<CallError> {
 		const { classifyNetworkError, displayUrl } = await import("./classify.ts");
 		if (!watch.expired) return classifyNetworkError(error, request.url);
-		return new CallError("transient", `Timed out: ${displayUrl(request.url)} was silent for ${watch.ms / 1000} s.`);
+		return new CallError(
+			"transient",
+			`Timed out: ${displayUrl(request.url)} was silent for ${watch.ms / 1000} s (httpIdleTimeoutMs).`,
+		);
 	}
 
 	async function refused({ status, headers }: HttpResponse, body: string): Promise<CallError> {
@@ -109,7 +112,12 @@ async function readEvents(
 		if (event === END_OF_STREAM) reply.complete = true;
 		else {
 			call.options.onProviderStreamEvent?.(event, call.model);
-			reader.event(event as never);
+			try {
+				reader.event(event as never);
+			} catch (error) {
+				if (!(error instanceof TypeError)) throw error;
+				throw new CallError("transient", `An event does not fit the api ${call.model.api}: ${JSON.stringify(event)}`);
+			}
 		}
 	});
 	for await (const chunk of chunks) {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { checkProperty } from "../../test/support/fuzz.mjs";
 import { requiredTexts } from "./required-text.ts";
 
 test("takes the longest sure text of each alternative", () => {
@@ -8,7 +9,7 @@ test("takes the longest sure text of each alternative", () => {
 	expect(requiredTexts("é(a|b)*", true)).toEqual(["(a|b)*"]);
 });
 
-test("never rules out a text that matches", () => {
+test("never rules out a text that matches", async () => {
 	const part = fc.constantFrom(..."ab.*+?|()^$", "\\.", "\\b", "[ab]", "[(|]", "{0,1}", "{2}", "(?!", "\\x61", "\\|");
 	const text = fc.string({ unit: fc.constantFrom(..."ab.|("), maxLength: 4 });
 	const holds = (parts: string[], sample: string) => {
@@ -20,5 +21,5 @@ test("never rules out a text that matches", () => {
 		}
 		return requiredTexts(pattern)?.some((needed) => sample.includes(needed)) ?? true;
 	};
-	fc.assert(fc.property(fc.array(part, { maxLength: 6 }), text, holds), { seed: 1, numRuns: 20_000 });
+	await checkProperty(fc.property(fc.array(part, { maxLength: 6 }), text, holds), { numRuns: 20_000 });
 });

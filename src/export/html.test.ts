@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { checkProperty } from "../../test/support/fuzz.mjs";
 import { header, reply, SAMPLE, sessionOf, text, user } from "../../test/support/sample-session.ts";
 import { renderSessionHtml } from "./html.ts";
 
@@ -63,7 +64,7 @@ test("any value in any field costs at most its own entry", async () => {
 		expect(page).toContain("<p>the last word</p>");
 		expect(page).not.toContain("<u>");
 	};
-	await fc.assert(fc.asyncProperty(fc.constantFrom(...spots(SAMPLE.entries)), junk, holds), { seed: 1, numRuns: 600 });
+	await checkProperty(fc.asyncProperty(fc.constantFrom(...spots(SAMPLE.entries)), junk, holds), { numRuns: 600 });
 });
 
 test("a circle of parents, an empty session and deep nesting do no harm", async () => {

@@ -9,6 +9,13 @@ type Fields = Record<string, unknown>;
 const isObject = (value: unknown): value is Fields => typeof value === "object" && value !== null;
 const areStrings = (...values: unknown[]): boolean => values.every((value) => typeof value === "string");
 
+/** Fields that may be missing, but are printed or compared if they are there. */
+const PLAIN_FIELDS = [
+	...["id", "parentId", "timestamp", "provider", "model", "modelId", "thinkingLevel", "label", "customType"],
+	...["tokensBefore", "stopReason", "errorMessage", "toolCallId", "toolName", "exitCode", "fullOutputPath"],
+];
+const hasPlainFields = (fields: Fields): boolean => !PLAIN_FIELDS.some((name) => isObject(fields[name]));
+
 function isBlock(block: unknown): boolean {
 	if (!isObject(block)) return false;
 	if (block.type === "toolCall") return areStrings(block.id, block.name) && isObject(block.arguments);
@@ -19,15 +26,19 @@ function isBlock(block: unknown): boolean {
 const areBlocks = (content: unknown): boolean => Array.isArray(content) && content.every(isBlock);
 const isContent = (content: unknown): boolean => typeof content === "string" || areBlocks(content);
 
+const KNOWN_ROLES: unknown[] = ["user", "assistant", "toolResult", "bashExecution", "custom"];
+
 function isMessage(message: unknown): boolean {
 	if (!isObject(message)) return false;
 	const { role, content } = message;
+	if (!KNOWN_ROLES.includes(role)) return areStrings(role);
+	if (!hasPlainFields(message)) return false;
 	const usage = message.usage as Fields | undefined;
 	if (role === "assistant" && !(usage?.cost && Object.keys(emptyUsage()).every((key) => key in usage)))
 		message.usage = { ...emptyUsage(), ...usage };
 	if (role === "assistant" || role === "toolResult") return areBlocks(content);
 	if (role === "bashExecution") return areStrings(message.command, message.output);
-	return role === "user" || role === "custom" ? isContent(content) : areStrings(role);
+	return isContent(content);
 }
 
 function isOwnRecordSound(customType: unknown, data: Fields = {}): boolean {
@@ -37,6 +48,7 @@ function isOwnRecordSound(customType: unknown, data: Fields = {}): boolean {
 }
 
 function isSound(record: Fields): boolean {
+	if (record.type !== "session" && !hasPlainFields(record)) return false;
 	switch (record.type) {
 		case "message":
 			return isMessage(record.message);

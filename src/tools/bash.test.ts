@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { call, folderWith, localEnv } from "../../test/support/envs.ts";
+import { checkProperty } from "../../test/support/fuzz.mjs";
 import { MemoryExecutionEnv } from "../env/index.ts";
 import { createBashTool, runShellCommand } from "./index.ts";
 
@@ -82,7 +83,7 @@ test("B5: escape sequences go whole, wherever the chunks are cut", async () => {
 		};
 		expect((await bash("", new MemoryExecutionEnv({ shell }))).text).toBe("red link\n1%\n2%\té\n");
 	};
-	await fc.assert(fc.asyncProperty(fc.array(fc.nat(raw.length)), holds), { seed: 1 });
+	await checkProperty(fc.asyncProperty(fc.array(fc.nat(raw.length)), holds));
 	expect((await bash("printf '\\303'; sleep 0.1; printf '\\251'")).text).toBe("é");
 });
 

@@ -23,7 +23,7 @@ const LINE_ENDS: Folding = { dropped: /\r(?=\n)/g, swap: (text) => text };
 
 /** What a model cannot see, or does not type back: blanks at the end of a line, and typographic look-alikes. */
 const LOOKS: Folding = {
-	dropped: /(?<![ \t])[ \t]+(?=\r?\n)|\r(?=\n)/g,
+	dropped: /(?<![\t\p{Zs}])[\t\p{Zs}]+(?=\r?\n)|\r(?=\n)/gu,
 	swap: (text) =>
 		text
 			.replace(/[\u2018-\u201B]/g, "'")

@@ -4,6 +4,7 @@ import { applyPatch } from "diff";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { call, localEnv } from "../../test/support/envs.ts";
+import { checkProperty } from "../../test/support/fuzz.mjs";
 import { MemoryExecutionEnv, unwrap } from "../env/index.ts";
 import { createEditTool, createReadTool, createWriteTool, withFileMutationQueue } from "./index.ts";
 
@@ -51,7 +52,7 @@ test("an exact edit is a plain replacement, in LF and CRLF, and its patch applie
 		expect(applyPatch(before, details.patch, { autoConvertLineEndings: false })).toBe(after);
 	};
 	const property = fc.asyncProperty(text, text, text, text, fc.constantFrom("\n", "\r\n"), holds);
-	await fc.assert(property, { seed: 1, numRuns: 1000 });
+	await checkProperty(property, { numRuns: 1000 });
 });
 
 test("F2: empty old text is an error, and the file is untouched", async () => {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { checkProperty } from "../../test/support/fuzz.mjs";
 import { truncateHead, truncateTail } from "./index.ts";
 
 test("a final line end is no line of its own", () => {
@@ -13,7 +14,7 @@ test("says which limit was reached", () => {
 	expect(truncateTail("a\n😀😀", { maxBytes: 7 })).toMatchObject({ content: "😀", lastLinePartial: true });
 });
 
-test("F6: a cut falls between characters and within the limits", () => {
+test("F6: a cut falls between characters and within the limits", async () => {
 	const text = fc.string({ unit: fc.constantFrom("a", "é", "漢", "😀", "\n", "\uFEFF"), maxLength: 20 });
 	const holds = (input: string, maxBytes: number, maxLines: number) => {
 		const [head, tail] = [truncateHead, truncateTail].map((cut) => cut(input, { maxBytes, maxLines }));
@@ -25,5 +26,5 @@ test("F6: a cut falls between characters and within the limits", () => {
 			expect(outputBytes <= maxBytes && outputLines <= maxLines).toBe(true);
 		}
 	};
-	fc.assert(fc.property(text, fc.integer({ min: 1, max: 30 }), fc.integer({ min: 1, max: 5 }), holds), { seed: 1 });
+	await checkProperty(fc.property(text, fc.integer({ min: 1, max: 30 }), fc.integer({ min: 1, max: 5 }), holds));
 });

@@ -2,8 +2,8 @@ import { PASTE_END, PASTE_START } from "./keys.ts";
 
 /** The Linux console's function keys, an X10 mouse report, a control sequence, a string, an SS3 key, Alt and a key. */
 const SEQUENCE =
-	/^(?:\x1b\[\[[A-E]|\x1b\[M.{3}|\x1b?\x1b\[(?!M)[0-?]*[ -/]*[@-~]|\x1b[\]P_].*?(?:\x07|\x1b\\)|\x1bO[\d;]*[A-Za-z]|\x1b[^[\]OP_\x1b])/su;
-const UNFINISHED = /^(?:\x1b?\x1b(?:\[M.{0,2}|\[[0-?]*[ -/]*)?|\x1bO[\d;]*|\x1b[\]P_](?:[\d>!G][^\x07\r]*)?)$/su;
+	/^(?:\x1b\[\[[A-E]|\x1b\[M.{3}|\x1b?\x1b\[(?!M|\[$)[0-?]*[ -/]*[@-~]|\x1b[\]P_].*?(?:\x07|\x1b\\)|\x1bO[\d;]*[A-Za-z]|\x1b[^[\]OP_\x1b])/su;
+const UNFINISHED = /^(?:\x1b?\x1b(?:\[M.{0,2}|\[\[|\[[0-?]*[ -/]*)?|\x1bO[\d;]*|\x1b[\]P_](?:[\d>!G][^\x07\r]*)?)$/su;
 /** The rest of a report whose first byte was taken for the Escape key. */
 const REST_OF_REPORT = /^(?:\[[<?>]\d|\]\d+;)/;
 const TEXT = /^[^\0-\x08\x0b\x0c\x0e-\x1f\x7f]+/;

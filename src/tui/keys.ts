@@ -60,10 +60,14 @@ interface Press {
 	text?: string;
 }
 
+/** Not a control character, half a character, or one of the private codes that Kitty gives to other keys. */
+const isCharacter = (code: number): boolean =>
+	code <= 0x10ffff && !/[\p{Cc}\p{Cs}\ue000-\uf8ff]/u.test(String.fromCodePoint(code));
+
 function fromCode(code: number, modifiers: number, shifted?: number, onUsLayout?: number): Press | undefined {
 	const named = BY_CODE[code];
 	if (named) return { key: named, modifiers, text: named === "space" ? " " : named.length === 1 ? named : undefined };
-	if (code < 32 || Math.max(code, shifted ?? 0) > 0x10ffff || (code >= 0xe000 && code <= 0xf8ff)) return undefined;
+	if (!isCharacter(code) || (shifted && !isCharacter(shifted))) return undefined;
 	const character = String.fromCodePoint(code);
 	const withShift = shifted ? String.fromCodePoint(shifted) : character.toUpperCase();
 	// On a Cyrillic layout, Ctrl+С is still Ctrl+C.

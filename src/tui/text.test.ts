@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { checkProperty } from "../../test/support/fuzz.mjs";
 import {
 	Box,
 	fuzzyFilter,
@@ -49,7 +50,7 @@ test("wrapping breaks at spaces, or anywhere in CJK, and carries styles", () => 
 	]);
 });
 
-test("wrapping loses no character and passes no edge", () => {
+test("wrapping loses no character and passes no edge", async () => {
 	const text = fc.array(fc.constantFrom("a", "word", " ", "   ", "\n", "\t", "漢", "😀", "\x1b[1m", "\x1b[0m"), {
 		maxLength: 40,
 	});
@@ -59,7 +60,7 @@ test("wrapping loses no character and passes no edge", () => {
 		expect(Math.max(...rows.map(visibleWidth))).toBeLessThanOrEqual(width);
 		expect(bare(rows.join(""))).toBe(bare(pieces.join("")));
 	});
-	fc.assert(property, { seed: 1, numRuns: 1000 });
+	await checkProperty(property, { numRuns: 1000 });
 });
 
 test("T9: text and addresses from outside lose their control characters", () => {

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { afterEach, expect, test } from "vitest";
 import { createTestTerminal } from "../../test/support/emulator.mjs";
+import { checkProperty } from "../../test/support/fuzz.mjs";
 import { CURSOR_MARKER, detectCapabilities, Image, Input, setCapabilities, Text, TUI } from "./index.ts";
 
 const started = [];
@@ -88,7 +89,7 @@ test("drawing by differences gives the same screen and scrollback as drawing afr
 		expect(stepwise.terminal.cursor()).toEqual(afresh.terminal.cursor());
 		for (const tui of started.splice(0)) tui.stop();
 	});
-	await fc.assert(property, { seed: 6, numRuns: 400 });
+	await checkProperty(property, { seed: 6, numRuns: 400 });
 });
 
 test("a frame is one synchronized write of what changed, however much came before", async () => {

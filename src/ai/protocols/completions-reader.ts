@@ -151,7 +151,7 @@ function createFragmentReader(reply: Assembler): (fragment: Fragment) => void {
 		if (typeof index === "number") byIndex.set(index, target);
 		last = target;
 		const { block } = target.call;
-		if (part?.name && !block.name) block.name = part.name;
+		reply.nameCall(target.call, part?.name);
 		const signature = fragment.extra_content?.google?.thought_signature;
 		if (signature) block.thoughtSignature = signature;
 		const trimmed = json.trimEnd();

@@ -76,7 +76,7 @@ export function readResponse(reply: Assembler): ReturnType<Protocol<ResponseEven
 	/** The whole arguments win over their pieces, but an empty object never replaces what has come. */
 	function settleArguments(call: OpenCall, json: string | undefined): void {
 		if (!call.json) reply.callArguments(call, json);
-		else if (json && json !== "{}") call.json = json;
+		else if (typeof json === "string" && json && json !== "{}") call.json = json;
 	}
 
 	function close(slot: Slot, item: Item): void {
@@ -84,7 +84,7 @@ export function readResponse(reply: Assembler): ReturnType<Protocol<ResponseEven
 		const words = (parts: Item["content"], gap: string): string | undefined =>
 			parts?.map((part) => part.text ?? part.refusal).join(gap);
 		if (slot.call) {
-			slot.call.block.name ||= item.name ?? "";
+			reply.nameCall(slot.call, item.name);
 			if (item.id) slot.call.block.thoughtSignature = item.id;
 			settleArguments(slot.call, item.arguments);
 			reply.endCall(slot.call);

@@ -46,7 +46,7 @@ function toWord(word: Word | Assignment): ShellWord {
 	// Only a bare tilde is the home folder.
 	const value = word.value.startsWith("~") && !source.startsWith("~") ? `./${word.value}` : word.value;
 	const quoted = /^[\p{L}\p{N}_@%+=:,./~^-]+$/u.test(value) ? value : `'${value.replaceAll("'", "'\\''")}'`;
-	return { value, text: kind === "literal" ? quoted : source, source, kind };
+	return { value, text: kind === "literal" ? quoted : source.replace(/(\\\n)+$/, ""), source, kind };
 }
 
 export function analyzeShell(command: string): ShellAnalysis {

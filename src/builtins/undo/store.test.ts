@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { checkProperty } from "../../../test/support/fuzz.mjs";
 import { Recorder } from "./recorder.ts";
 import { checkAgainstDisk, combine, restore } from "./restore.ts";
 import { fromKey } from "./state.ts";
@@ -148,7 +149,7 @@ async function perform(it, id, { kind, path, pick, content, mode }) {
 
 test("undo and redo restore every state byte for byte, and git's own files never change", async () => {
 	const prompts = fc.array(fc.array(operations, { minLength: 1, maxLength: 8 }), { minLength: 2, maxLength: 5 });
-	await fc.assert(
+	await checkProperty(
 		fc.asyncProperty(prompts, fc.boolean(), fc.boolean(), async (prompts, inGit, restarts) => {
 			const it = setUp({ ".gitattributes": "* text eol=crlf\n", "a/b": "one\n", b: "two\r\n" });
 			if (inGit) it.sh("git init -q; git add a; git commit -qm first; git add b");

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { checkProperty } from "../../../test/support/fuzz.mjs";
 import { fromSlackText, splitMessage, toMrkdwn } from "./mrkdwn.ts";
 
 test.each([
@@ -11,7 +12,7 @@ test.each([
 	["https://a.test/?x=1&y=2 [run](javascript:alert(1)) [all](!channel)", "<https://a.test/?x=1&amp;y=2> run all"],
 ])("%j", (markdown, mrkdwn) => expect(toMrkdwn(markdown)).toBe(mrkdwn));
 
-test("L4, L7: whatever the text, each part fits, is whole, and has no special token but a web link", () => {
+test("L4, L7: whatever the text, each part fits, is whole, and has no special token but a web link", async () => {
 	const piece = fc.constantFrom(
 		"<!here>",
 		"<@U1>",
@@ -35,7 +36,7 @@ test("L4, L7: whatever the text, each part fits, is whole, and has no special to
 			expect(part.replace(/<https:[^<>]*>|&(amp|lt|gt);/g, "")).not.toMatch(/[<&]/);
 		}
 	});
-	fc.assert(property, { seed: 1 });
+	await checkProperty(property);
 });
 
 test("an event's text becomes what was typed", () => {

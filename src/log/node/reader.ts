@@ -51,10 +51,17 @@ class UnreadLine implements DeferredEntry {
 	}
 }
 
+/** Fills in what is missing or damaged. Only version 1 has no number. */
 function completeHeader(path: string, found?: Partial<SessionHeader>): SessionHeader {
-	const id = basename(path, ".jsonl").replace(/^[\dTZ-]+_/, "");
-	const header = { id, timestamp: statSync(path).mtime.toISOString(), cwd: process.cwd(), ...found };
-	return { type: "session", version: found ? 1 : SESSION_VERSION, ...header };
+	const { version = found ? 1 : SESSION_VERSION, id, timestamp, cwd } = found ?? {};
+	return {
+		type: "session",
+		...found,
+		version: Number.isInteger(version) && version > 0 ? version : SESSION_VERSION,
+		id: typeof id === "string" ? id : basename(path, ".jsonl").replace(/^[\dTZ-]+_/, ""),
+		timestamp: typeof timestamp === "string" ? timestamp : statSync(path).mtime.toISOString(),
+		cwd: typeof cwd === "string" ? cwd : process.cwd(),
+	};
 }
 
 /** Undefined if the first line is no header. */

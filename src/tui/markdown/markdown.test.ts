@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { checkProperty, cutAt, cuts, textOf } from "../../../test/support/fuzz.mjs";
 import { Markdown, visibleWidth } from "../index.ts";
 
 const names =
@@ -58,7 +59,7 @@ test("inline styles nest, and span a line break", () => {
 	expect(render("**a *b*\n`<c>`** snake_case_name", 40, theme)).toEqual(["B(a I(b)", "C(<c>)) snake_case_name"]);
 });
 
-test("a streamed text ends up as the whole text does, however it is cut", () => {
+test("a streamed text ends up as the whole text does, however it is cut", async () => {
 	const piece = fc.constantFrom(
 		"\n",
 		"\n",
@@ -87,7 +88,46 @@ test("a streamed text ends up as the whole text does, however it is cut", () => 
 			expect(stream(text.match(new RegExp(`.{1,${size}}`, "gs")) ?? [], 24).rows).toEqual(render(text, 24));
 		},
 	);
-	fc.assert(property, { seed: 2, numRuns: 1000 });
+	await checkProperty(property, { seed: 2, numRuns: 1000 });
+});
+
+test("any text, whole or streamed, is drawn within any width, and cannot steer the terminal", async () => {
+	const marks = [
+		..."\n\n\n\r\t  *_~`[]()<>!|\\#&:-=",
+		"```",
+		"- ",
+		"1. ",
+		"> ",
+		"- [x] ",
+		"|a|b|\n|-|:-:|\n",
+		"](http://a.test)",
+	];
+	const words = [
+		"word ",
+		"漢字",
+		"👨‍👩‍👧",
+		"e\u0301",
+		"\x1b[2J",
+		"\x1b]0;t\x07",
+		"\x1b",
+		"\x9b",
+		"\0",
+		"&#27;",
+		"&#10;",
+		"<b>",
+	];
+	const property = fc.property(
+		textOf([...marks, ...words], 40),
+		cuts,
+		fc.integer({ min: 12, max: 40 }),
+		(text, places, width) => {
+			for (const row of [...render(text, width), ...stream(cutAt(text, places), width).rows]) {
+				expect(visibleWidth(row)).toBeLessThanOrEqual(width);
+				expect(row.replace(/\x1b\]8;;\P{Cc}*(\x07|\x1b\\)/gu, "")).not.toMatch(/\p{Cc}/u);
+			}
+		},
+	);
+	await checkProperty(property, { numRuns: 1000 });
 });
 
 test.each([
