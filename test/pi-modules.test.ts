@@ -143,6 +143,15 @@ test("Pi's tool factories run in the session's environment, or on an extension's
 	]);
 });
 
+test("a shell tool on an extension's operations, which build on the local ones", async () => {
+	const source = `import { createBashTool, createLocalBashOperations } from "@earendil-works/pi-coding-agent";
+		const exec = (command, cwd, options) => createLocalBashOperations().exec("echo " + cwd + "; " + command, process.cwd(), options);
+		export default (pi) => pi.registerTool(createBashTool("/away", { operations: { exec } }));`;
+	const w = await setUp([call("bash", { command: "echo $PI_MODEL; exit 3" }), DONE], { files: { "e.ts": source } });
+	await w.run(["-e", "e.ts", "-p", "go"]);
+	expect(results(w)).toEqual([expect.stringMatching(/^\/away\nscripted\n.*3/s)]);
+});
+
 test("a provider object brings its models, key and protocol, and a protocol reads the transcript", async () => {
 	const w = await setUp([DONE]);
 	w.write(

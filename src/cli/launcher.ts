@@ -27,6 +27,12 @@ function workingFolder(): string {
 	}
 }
 
+/** For our own requests and for the programs that we start. The variables win. */
+export function useProxySetting(settingsManager: SettingsManager): void {
+	const { httpProxy } = settingsManager.get();
+	for (const name of httpProxy ? ["HTTP_PROXY", "HTTPS_PROXY"] : []) process.env[name] ||= httpProxy;
+}
+
 /** What one of several sessions has beyond the command line. */
 export interface SessionRequest {
 	cwd?: string;
@@ -144,8 +150,7 @@ export class Launcher {
 				path.startsWith("builtin:") || isRemoteSource(path) ? path : resolveUserPath(path, this.cwd),
 			);
 		const settingsManager = SettingsManager.create(this.folders.agentDir);
-		const { httpProxy } = settingsManager.get();
-		for (const name of httpProxy ? ["HTTP_PROXY", "HTTPS_PROXY"] : []) process.env[name] ||= httpProxy;
+		useProxySetting(settingsManager);
 		settingsManager.applyOverrides(this.#request.settings ?? {});
 		if (flags["no-mcp"]) settingsManager.applyOverrides({ extensions: ["-builtin:mcp"] });
 		if (flags.ssh !== undefined) this.#remote ??= await connect(flags.ssh);

@@ -12,7 +12,7 @@ import { type ConfiguredPackage, PackageManager } from "../../session/resources/
 import { parseSource } from "../../session/resources/packages/source.ts";
 import { isPinned } from "../../session/resources/packages/store.ts";
 import { guardedPaths } from "../../session/resources/project-trust.ts";
-import type { Launcher } from "../launcher.ts";
+import { type Launcher, useProxySetting } from "../launcher.ts";
 import { parseOptions } from "./parse-options.ts";
 
 const HELP = `Usage: reins install [-l] <source>…
@@ -47,8 +47,7 @@ export function packagesFor(launcher: Launcher, { approve }: { approve?: boolean
 	const folder = projectDirOf(cwd);
 	const projectDir = isTrusted && identityOf(folder) !== identityOf(folders.agentDir) ? folder : undefined;
 	settingsManager.useProject(projectDir);
-	const { httpProxy } = settingsManager.get();
-	for (const name of httpProxy ? ["HTTP_PROXY", "HTTPS_PROXY"] : []) process.env[name] ||= httpProxy;
+	useProxySetting(settingsManager);
 	const offline = launcher.arguments.flags.offline || isOffline();
 	return new PackageManager({ cwd, folders, settingsManager, projectDir, offline });
 }
