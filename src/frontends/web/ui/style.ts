@@ -16,7 +16,7 @@ ${unsafeCSS(coloursOn(":host"))}
 header { display: flex; flex: none; align-items: center; gap: 0.25rem; min-height: 3rem; padding: 0 0.5rem 0 1rem }
 input, textarea, select, button { color: inherit; font: inherit }
 ::placeholder { color: var(--quiet); opacity: 1 }
-input:not([type="checkbox"]), textarea { width: 100%; padding: 0.35rem 0.6rem; border: 1px solid var(--line); border-radius: 6px; background: var(--page) }
+input:where(:not([type="checkbox"])), textarea { width: 100%; padding: 0.35rem 0.6rem; border: 1px solid var(--line); border-radius: 6px; background: var(--page) }
 button, select {
 	min-height: 1.875rem; padding: 0.2rem 0.6rem; border: 1px solid transparent; border-radius: 6px; background: none;
 	color: var(--quiet); font-size: 0.8125rem; line-height: 1.4; cursor: pointer;

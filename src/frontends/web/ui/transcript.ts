@@ -12,10 +12,27 @@ const NEAR_END_PX = 24;
 const NEAR_TOP_PX = 1200;
 /** A page at its end keeps no more messages than this. */
 const MAX_KEPT = 400;
+const GROUP_ROWS = 45;
+
+/**
+ * A group that is off the screen costs the browser one check a frame, and a row would cost the same. Each of the
+ * `earlier` groups keeps its first row, so that none is drawn anew.
+ */
+function groupsOf(rows: Row[], earlier: Row[][]): Row[][] {
+	const starts = new Set(earlier.map(([first]) => first?.id));
+	const groups: Row[][] = [];
+	for (const row of rows) {
+		const last = groups.at(-1);
+		if (last && last.length < GROUP_ROWS && !starts.has(row.id)) last.push(row);
+		else groups.push([row]);
+	}
+	return groups;
+}
 
 export class Transcript extends Part {
 	#items: BranchItem[] = [];
 	#rows: Row[] = [];
+	#groups: Row[][] = [];
 	#isAtEnd = true;
 	#isLoading = false;
 	#lastTop = 0;
@@ -47,6 +64,7 @@ export class Transcript extends Part {
 		}
 		this.#items = view.items;
 		this.#rows = rowsOf(view.items);
+		this.#groups = groupsOf(this.#rows, this.#groups);
 	}
 
 	override render(): TemplateResult {
@@ -59,6 +77,7 @@ export class Transcript extends Part {
 			const key = [row.results.length, place.isLastPrompt, place.isLastReply && {}];
 			return html`<article>${guard(key, () => rowView(row, place))}</article>`;
 		};
+		const group = (rows: Row[]): unknown => html`<div class="group">${repeat(rows, ({ id }) => id, drawn)}</div>`;
 		const shell = outputOf(view, USER_SHELL);
 		const isEmpty = !view.items.length && !view.notices.length && link.isIdle && shell === undefined;
 		return html`
@@ -66,7 +85,7 @@ export class Transcript extends Part {
 				<div class="column ${link.isIdle ? "" : "busy"}">
 					${view.hasEarlier ? html`<button class="earlier" @click=${this.#loadEarlier}>Earlier messages</button>` : nothing}
 					${isEmpty ? html`<div class="welcome"><h2>What shall we work on?</h2><p>Describe a task, or drop in a file.</p></div>` : nothing}
-					${repeat(this.#rows, ({ id }) => id, drawn)}
+					<div>${repeat(this.#groups, ([first]) => first?.id, group)}</div>
 					<div class="streaming">${view.reply.map((block, index) => this.#blockView(block, index === view.reply.length - 1))}</div>
 					${shell === undefined ? nothing : liveCard("Your command", "", "running", shell)}
 					<div role="status">
