@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 // The coding agent as a library, and the types that extensions are written against.
 import { resolveFolders } from "./config/folders.ts";
 import type { ToolDefinition } from "./extensions/api.ts";

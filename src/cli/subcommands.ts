@@ -1,6 +1,7 @@
 import type { ModelRuntime } from "../config/models/model-runtime.ts";
 import type { Ending } from "./ending.ts";
 import type { Launcher } from "./launcher.ts";
+import type { SYNTAX } from "./options.ts";
 
 export interface Subcommand {
 	help: string;
@@ -65,4 +66,9 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
 		help: "Work in a browser",
 		run: async (args, launcher) => (await import("./commands/web.ts")).runWeb(args, launcher),
 	},
-};
+	completions: {
+		help: "Print completions for bash, zsh or fish",
+		run: async (args, launcher) =>
+			(await import("./commands/completions.ts")).runCompletions(args, launcher, SUBCOMMANDS),
+	},
+} satisfies Record<keyof typeof SYNTAX, Subcommand>;

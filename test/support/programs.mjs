@@ -21,12 +21,14 @@ export function requireProgram(name) {
 	return path;
 }
 
-/** For a program that needs a newer Node than Reins does. */
-export function onNode24(name) {
+export function node24() {
 	const node = join(PROGRAMS_DIR, "node24", "bin", "node");
 	if (!existsSync(node))
 		throw new Error("This test needs Node 24. Run scripts/install-test-programs.sh to install it.");
-	return [node, requireProgram(name)];
+	return node;
 }
+
+/** For a program that needs a newer Node than Reins does. */
+export const onNode24 = (name) => [node24(), requireProgram(name)];
 
 export const piCommand = () => onNode24("pi");

@@ -3,6 +3,7 @@ import { messageOf } from "../../ai/failure.ts";
 import { ConfigError } from "../../config/errors.ts";
 import { type AuthStatus, type ModelRuntime, NO_MODEL_HELP } from "../../config/models/model-runtime.ts";
 import { didYouMean } from "../../config/suggest.ts";
+import { SYNTAX } from "../options.ts";
 import { parseOptions } from "./parse-options.ts";
 import { terminalLogin } from "./terminal-login.ts";
 
@@ -24,19 +25,7 @@ const HELP = `Usage: reins auth <command> [provider] [options]
 --provider <id> or --model <model> can stand for the provider.
 `;
 
-const flag = { type: "boolean" } as const;
-const text = { type: "string" } as const;
-const OPTIONS = {
-	help: { ...flag, short: "h" },
-	provider: text,
-	model: text,
-	"api-key": flag,
-	"no-browser": flag,
-	json: flag,
-	credentials: flag,
-	"no-refresh": flag,
-	"min-expiry": text,
-} as const;
+const OPTIONS = SYNTAX.auth.options;
 
 type Flags = ReturnType<typeof parseOptions<typeof OPTIONS>>["values"];
 type Command = (models: ModelRuntime, provider: string, flags: Flags) => Promise<number>;

@@ -9,7 +9,7 @@ import { renderReport } from "../../batch/report.ts";
 import { Results } from "../../batch/results.ts";
 import { Store } from "../../batch/store.ts";
 import { readTasks, refuse, type Task } from "../../batch/tasks.ts";
-import { TEMPORAL_HELP, TEMPORAL_OPTIONS } from "../../batch/temporal/connection.ts";
+import { TEMPORAL_HELP } from "../../batch/temporal/connection.ts";
 import { ConfigError } from "../../config/errors.ts";
 import { resolveUserPath } from "../../config/folders.ts";
 import { NO_MODEL_HELP } from "../../config/models/model-runtime.ts";
@@ -18,6 +18,7 @@ import { tryLock } from "../../env/node/process-lock.ts";
 import { tell } from "../../frontends/output.ts";
 import { parseArguments } from "../arguments.ts";
 import type { Launcher } from "../launcher.ts";
+import { SYNTAX } from "../options.ts";
 import { takeOptions } from "./parse-options.ts";
 
 const BATCH_HELP = `Usage: reins batch <tasks.jsonl> --out <folder> [options] [the options of a session]
@@ -46,16 +47,6 @@ Runs the tasks of batches, with this machine's settings and keys.
 ${TEMPORAL_HELP}
 `;
 
-const text = { type: "string" } as const;
-const COMMON = { help: { type: "boolean", short: "h" }, jobs: text, ...TEMPORAL_OPTIONS } as const;
-const BATCH_OPTIONS = {
-	...COMMON,
-	out: text,
-	repeat: text,
-	budget: text,
-	heartbeat: text,
-	model: { ...text, multiple: true },
-} as const;
 const NOT_FOR_A_TASK = ["continue", "resume", "session", "fork", "session-id", "no-session", "ssh", "mode"] as const;
 
 function numberOf(name: string, given: string | undefined, fallback: number, most: number): number {
@@ -119,7 +110,7 @@ function conclude({ out, plan, results, budget, progress }: Batch): number {
 }
 
 export async function runBatch(args: string[], launcher: Launcher): Promise<number> {
-	const { values: flags, rest } = takeOptions("batch", args, BATCH_OPTIONS);
+	const { values: flags, rest } = takeOptions("batch", args, SYNTAX.batch.options);
 	if (flags.help) {
 		process.stdout.write(BATCH_HELP);
 		return 0;
@@ -203,7 +194,7 @@ export async function runBatch(args: string[], launcher: Launcher): Promise<numb
 }
 
 export async function runWorkerCommand(args: string[], launcher: Launcher): Promise<number> {
-	const { values: flags, rest: words } = takeOptions("worker", args, { ...COMMON, dir: text });
+	const { values: flags, rest: words } = takeOptions("worker", args, SYNTAX.worker.options);
 	if (flags.help) {
 		process.stdout.write(WORKER_HELP);
 		return 0;

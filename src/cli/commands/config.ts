@@ -8,7 +8,8 @@ import { listSwitches, type ResourceSwitch } from "../../session/resources/packa
 import { plainLine } from "../../tui/ansi.ts";
 import type { Ending } from "../ending.ts";
 import type { Launcher } from "../launcher.ts";
-import { packagesFor, SCOPED_OPTIONS, say, scopeOf } from "./packages.ts";
+import { SYNTAX } from "../options.ts";
+import { packagesFor, say, scopeOf } from "./packages.ts";
 import { parseOptions } from "./parse-options.ts";
 
 const HELP = `Usage: reins config [-l] [--enable <name>] [--disable <name>]
@@ -72,12 +73,7 @@ async function pick(
 }
 
 export async function runConfig(args: string[], launcher: Launcher, ending: Ending): Promise<number> {
-	const names = { type: "string", multiple: true } as const;
-	const { values: flags, positionals } = parseOptions("config", args, {
-		...SCOPED_OPTIONS,
-		enable: names,
-		disable: names,
-	});
+	const { values: flags, positionals } = parseOptions("config", args, SYNTAX.config.options);
 	if (flags.help) return say(HELP);
 	if (positionals.length) throw new ConfigError(`\`reins config\` takes no argument.\n${HELP}`);
 	const manager = packagesFor(launcher, flags);

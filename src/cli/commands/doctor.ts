@@ -7,6 +7,7 @@ import { plainText } from "../../frontends/output.ts";
 import { chooseModel } from "../../session/model-choice.ts";
 import type { AgentSessionServices } from "../../session/services.ts";
 import type { Launcher } from "../launcher.ts";
+import { SYNTAX } from "../options.ts";
 import { parseOptions } from "./parse-options.ts";
 
 type Finding = [verdict: "ok" | "note" | "warning" | "error", text: string];
@@ -76,7 +77,7 @@ async function examine(launcher: Launcher): Promise<Finding[]> {
 }
 
 export async function runDoctor(args: string[], launcher: Launcher): Promise<number> {
-	if (parseOptions("doctor", args, { help: { type: "boolean", short: "h" } }).values.help) {
+	if (parseOptions("doctor", args, SYNTAX.doctor.options).values.help) {
 		process.stdout.write(
 			"Usage: reins doctor [--approve]\nChecks settings, models, credentials, extensions and programs. Exits with 2 if there is an error.\n",
 		);

@@ -8,6 +8,7 @@ import { piFolder, planImport } from "../../pi/import/index.ts";
 import { applyPlan, describePlan, pathBelow, type Step } from "../../pi/import/plan.ts";
 import { isFolder } from "../../session/resources/locations.ts";
 import type { Launcher } from "../launcher.ts";
+import { SYNTAX } from "../options.ts";
 import { parseOptions } from "./parse-options.ts";
 
 const HELP = `Usage: reins import pi [--from <folder>] [--yes]
@@ -30,11 +31,7 @@ async function agrees(): Promise<boolean> {
 }
 
 export async function runImport(args: string[], { folders }: Launcher): Promise<number> {
-	const { values: flags, positionals } = parseOptions("import", args, {
-		help: { type: "boolean", short: "h" },
-		from: { type: "string" },
-		yes: { type: "boolean", short: "y" },
-	});
+	const { values: flags, positionals } = parseOptions("import", args, SYNTAX.import.options);
 	if (flags.help) {
 		say(HELP);
 		return 0;

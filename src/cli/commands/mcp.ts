@@ -27,6 +27,7 @@ import { didYouMean } from "../../config/suggest.ts";
 import { projectDirOf } from "../../config/trust.ts";
 import { tell } from "../../frontends/output.ts";
 import type { Launcher } from "../launcher.ts";
+import { SYNTAX } from "../options.ts";
 import { parseOptions } from "./parse-options.ts";
 import { terminalLogin } from "./terminal-login.ts";
 
@@ -52,27 +53,7 @@ const HELP = `Usage: reins mcp <command> [options]
 -l, --local: the project's mcp.json, in place of your own.
 `;
 
-const flag = { type: "boolean" } as const;
-const text = { type: "string" } as const;
-const OPTIONS = {
-	help: { ...flag, short: "h" },
-	local: { ...flag, short: "l" },
-	json: flag,
-	"no-browser": flag,
-	timeout: text,
-	env: { ...text, multiple: true },
-	cwd: text,
-	url: text,
-	header: { ...text, multiple: true },
-	"bearer-token-env-var": text,
-	"oauth-client-id": text,
-	"oauth-client-secret": text,
-	"oauth-client-name": text,
-	"oauth-callback-port": text,
-	"oauth-client-registration": text,
-	description: text,
-	exposure: text,
-} as const;
+const OPTIONS = SYNTAX.mcp.options;
 
 type Flags = ReturnType<typeof parseOptions<typeof OPTIONS>>["values"];
 type Command = (launcher: Launcher, flags: Flags, name: string, rest: string[]) => Promise<number>;

@@ -13,6 +13,7 @@ import { parseSource } from "../../session/resources/packages/source.ts";
 import { isPinned } from "../../session/resources/packages/store.ts";
 import { guardedPaths } from "../../session/resources/project-trust.ts";
 import { type Launcher, useProxySetting } from "../launcher.ts";
+import { SYNTAX } from "../options.ts";
 import { parseOptions } from "./parse-options.ts";
 
 const HELP = `Usage: reins install [-l] <source>…
@@ -24,12 +25,6 @@ const HELP = `Usage: reins install [-l] <source>…
   -a, --approve   Trust this project for this command
 
 A package runs code as you. See also \`reins update\` and \`reins config\`.`;
-
-export const COMMON_OPTIONS = {
-	help: { type: "boolean", short: "h" },
-	approve: { type: "boolean", short: "a" },
-} as const;
-export const SCOPED_OPTIONS = { ...COMMON_OPTIONS, local: { type: "boolean", short: "l" } } as const;
 
 export function say(text: string): number {
 	process.stdout.write(`${plainText(text)}\n`);
@@ -68,7 +63,7 @@ function requireFound(manager: PackageManager, text: string): ConfiguredPackage[
 }
 
 export async function install(args: string[], launcher: Launcher): Promise<number> {
-	const { values: flags, positionals } = parseOptions("install", args, SCOPED_OPTIONS);
+	const { values: flags, positionals } = parseOptions("install", args, SYNTAX.install.options);
 	if (flags.help) return say(HELP);
 	if (!positionals.length) throw new ConfigError(`Name a package to install.\n${HELP}`);
 	const [manager, scope] = [packagesFor(launcher, flags), scopeOf(flags)];
@@ -92,7 +87,7 @@ export async function install(args: string[], launcher: Launcher): Promise<numbe
 }
 
 export async function remove(args: string[], launcher: Launcher): Promise<number> {
-	const { values: flags, positionals } = parseOptions("remove", args, SCOPED_OPTIONS);
+	const { values: flags, positionals } = parseOptions("remove", args, SYNTAX.remove.options);
 	if (flags.help) return say(HELP);
 	if (!positionals.length) throw new ConfigError("Name a package to remove. `reins list` shows them.");
 	const [manager, scope] = [packagesFor(launcher, flags), scopeOf(flags)];
@@ -123,7 +118,7 @@ function placeOf(manager: PackageManager, configured: ConfiguredPackage): string
 }
 
 export async function list(args: string[], launcher: Launcher): Promise<number> {
-	const { values: flags, positionals } = parseOptions("list", args, COMMON_OPTIONS);
+	const { values: flags, positionals } = parseOptions("list", args, SYNTAX.list.options);
 	if (flags.help) return say(HELP);
 	if (positionals.length) throw new ConfigError("`reins list` takes no argument. To send a message, put it in quotes.");
 	const manager = packagesFor(launcher, flags);

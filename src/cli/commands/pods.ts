@@ -15,6 +15,7 @@ import { parseSshCommand } from "../../pods/ssh-command.ts";
 import { startModel } from "../../pods/start.ts";
 import { plainTextStream } from "../../tools/plain-text.ts";
 import type { Launcher } from "../launcher.ts";
+import { SYNTAX } from "../options.ts";
 import { parseOptions } from "./parse-options.ts";
 
 const HELP = `Usage: reins pods <command>
@@ -35,12 +36,7 @@ const HELP = `Usage: reins pods <command>
   --engine <vllm|llama.cpp>    For setup and start
 `;
 
-const text = { type: "string" } as const;
-const OPTIONS = {
-	help: { type: "boolean", short: "h" },
-	follow: { type: "boolean", short: "f" },
-	...{ pod: text, name: text, engine: text, gpus: text, timeout: text },
-} as const;
+const OPTIONS = SYNTAX.pods.options;
 
 type Flags = ReturnType<typeof parseOptions<typeof OPTIONS>>["values"];
 
@@ -257,7 +253,7 @@ export async function runPods(args: string[], launcher: Launcher): Promise<numbe
 		process.stdout.write(HELP);
 		return 0;
 	}
-	const names = ["add", "setup", "start", "list", "logs", "stop", "shell", "remove"] as const;
+	const names = SYNTAX.pods.words;
 	const name =
 		names.find((each) => each === given) ?? wrong(`There is no command "pods ${given}".${didYouMean(given, names)}`);
 	return (await new PodsCommand(launcher, flags)[name](rest)) ?? 0;

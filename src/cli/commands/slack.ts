@@ -15,6 +15,7 @@ import { BotState } from "../../frontends/slack/state.ts";
 import { errorCodeOf, SlackWeb } from "../../frontends/slack/web.ts";
 import { pathsIn } from "../../session/resources/locations.ts";
 import type { Launcher, SessionRequest } from "../launcher.ts";
+import { SYNTAX } from "../options.ts";
 import { takeOptions } from "./parse-options.ts";
 
 const HELP = `Usage: reins slack --allow <user ids> [options] [the options of a session, such as --model]
@@ -28,14 +29,7 @@ Runs a Slack bot in Socket Mode, with the tokens in SLACK_APP_TOKEN and SLACK_BO
   --manifest        Print the app manifest to paste into Slack
 `;
 
-const OPTIONS = {
-	help: { type: "boolean", short: "h" },
-	manifest: { type: "boolean" },
-	allow: { type: "string", multiple: true },
-	dir: { type: "string" },
-	"no-sandbox": { type: "boolean" },
-	"api-url": { type: "string" },
-} as const;
+const OPTIONS = SYNTAX.slack.options;
 
 const PACKAGES = "@slack/socket-mode@3 @slack/web-api@8 undici@7";
 const REQUEST_TIMEOUT_MS = 120_000;

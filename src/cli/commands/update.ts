@@ -4,7 +4,8 @@ import type { ModelRuntime } from "../../config/models/model-runtime.ts";
 import { isWebAddress } from "../../config/models/models-file.ts";
 import { updateCatalogue } from "../../config/models/update-catalogue.ts";
 import type { Launcher } from "../launcher.ts";
-import { COMMON_OPTIONS, packagesFor, updatePackages } from "./packages.ts";
+import { SYNTAX } from "../options.ts";
+import { packagesFor, updatePackages } from "./packages.ts";
 import { parseOptions } from "./parse-options.ts";
 
 const MODELS_DEV = "https://models.dev/api.json";
@@ -20,15 +21,7 @@ Reins itself is updated with npm.
 `;
 
 export async function runUpdate(args: string[], launcher: Launcher): Promise<number> {
-	const { values: flags, positionals } = parseOptions("update", args, {
-		...COMMON_OPTIONS,
-		models: { type: "boolean" },
-		source: { type: "string" },
-		extensions: { type: "boolean" },
-		extension: { type: "string", multiple: true },
-		all: { type: "boolean" },
-		self: { type: "boolean" },
-	});
+	const { values: flags, positionals } = parseOptions("update", args, SYNTAX.update.options);
 	if (flags.help) {
 		process.stdout.write(HELP);
 		return 0;

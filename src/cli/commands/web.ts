@@ -11,6 +11,7 @@ import { Sessions } from "../../frontends/web/server/sessions.ts";
 import { SessionManager } from "../../session/session-files.ts";
 import { parseArguments } from "../arguments.ts";
 import type { Launcher } from "../launcher.ts";
+import { SYNTAX } from "../options.ts";
 import { takeOptions } from "./parse-options.ts";
 
 const DEFAULT_PORT = 7346;
@@ -26,13 +27,7 @@ Serves this folder's agent to a browser. Whoever opens the address that it print
   --idle <seconds>      Close a session that is idle for this long, which frees its file. Default: ${DEFAULT_IDLE_SECONDS}
 `;
 
-const OPTIONS = {
-	help: { type: "boolean", short: "h" },
-	port: { type: "string" },
-	host: { type: "string" },
-	"allow-origin": { type: "string", multiple: true },
-	idle: { type: "string" },
-} as const;
+const OPTIONS = SYNTAX.web.options;
 const MODEL_OPTIONS = {
 	model: { type: "string" },
 	provider: { type: "string" },
