@@ -24,7 +24,8 @@ test("waits longer each time, as long as the server asks, and counts anew after 
 });
 
 test("repeats the very request whose stream was cut, and runs none of the cut reply's calls", async () => {
-	const cut = { text: "half", ...calling("t"), cutAfter: 4 };
+	// The cut falls after the whole call, just before the reason for the stop.
+	const cut = { text: "half", ...calling(["t", {}]), cutAfter: 4 };
 	const { harness, requests, eventsOf } = await setUpOverHttp([cut, { text: "done" }], { tools: [toolOf("t")] });
 	await harness.prompt("go");
 	expect(requests[1].raw).toBe(requests[0].raw);
