@@ -53,11 +53,13 @@ async function expectToWork({ scratch, source, run, prefix }) {
 			stderr: "",
 		});
 
-		// These need the dependencies that are not bundled: the compiler of extensions, and ripgrep.
+		// These need files outside dist/: the compiler of extensions, and ripgrep, which alone heeds `.ignore`.
 		const parts = await setUp([call("grep", { pattern: "needle" }), { text: "done" }], {
 			command,
 			files: {
 				"a.txt": "a needle",
+				"b.txt": "another needle",
+				".ignore": "b.txt",
 				"../agent/extensions/own/word.ts": 'export const word: string = "loaded";',
 				"../agent/extensions/own/index.ts":
 					'import { word } from "./word.ts"; export default (reins) => reins.on("input", () => ({ action: "transform", text: word }));',
@@ -65,6 +67,7 @@ async function expectToWork({ scratch, source, run, prefix }) {
 		});
 		expect(await parts.bare(["--tools", "grep", "-p", "go"], { variables })).toMatchObject({ code: 0, stderr: "" });
 		expect(parts.sent().slice(1)).toEqual(["loaded", "", expect.stringMatching(/a\.txt.*a needle/s)]);
+		expect(parts.sent().at(-1)).not.toContain("another");
 	}
 }
 
