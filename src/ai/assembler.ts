@@ -2,15 +2,9 @@
 import { calculateCost } from "./cost.ts";
 import { CallError } from "./errors.ts";
 import { createAssistantMessageStream } from "./event-queue.ts";
+import { emptyReply } from "./failure.ts";
 import type { JsonObject } from "./json.ts";
-import {
-	type AssistantMessage,
-	emptyUsage,
-	type TextContent,
-	type ThinkingContent,
-	type ToolCall,
-	type Usage,
-} from "./messages.ts";
+import type { AssistantMessage, TextContent, ThinkingContent, ToolCall, Usage } from "./messages.ts";
 import type { Model } from "./model.ts";
 import { once } from "./once.ts";
 import { parseArguments } from "./tool-arguments.ts";
@@ -61,16 +55,7 @@ export class Assembler {
 
 	constructor(model: Model) {
 		this.#model = model;
-		this.message = {
-			role: "assistant",
-			content: [],
-			api: model.api,
-			provider: model.provider,
-			model: model.id,
-			usage: emptyUsage(),
-			stopReason: "pending",
-			timestamp: Date.now(),
-		};
+		this.message = emptyReply(model);
 		this.events.push({ type: "start", partial: this.message });
 	}
 

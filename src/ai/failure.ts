@@ -5,11 +5,7 @@ export function messageOf(error: unknown): string {
 	return error instanceof Error ? error.message : String(error);
 }
 
-/** The reply that stands for a call which ended before the model said anything. */
-export function failedReply(
-	model: Model,
-	why: { aborted?: boolean; message: string; kind?: ErrorKind },
-): AssistantMessage {
+export function emptyReply(model: Model): AssistantMessage {
 	return {
 		role: "assistant",
 		content: [],
@@ -17,9 +13,20 @@ export function failedReply(
 		provider: model.provider,
 		model: model.id,
 		usage: emptyUsage(),
+		stopReason: "pending",
+		timestamp: Date.now(),
+	};
+}
+
+/** The reply that stands for a call which ended before the model said anything. */
+export function failedReply(
+	model: Model,
+	why: { aborted?: boolean; message: string; kind?: ErrorKind },
+): AssistantMessage {
+	return {
+		...emptyReply(model),
 		stopReason: why.aborted ? "aborted" : "error",
 		errorMessage: why.message,
 		...(why.kind && { errorKind: why.kind }),
-		timestamp: Date.now(),
 	};
 }

@@ -12,7 +12,7 @@ import type {
 } from "./api.ts";
 import type { SourceInfo } from "./context.ts";
 
-export const STALE =
+const STALE =
 	"This belongs to a session that was replaced or reloaded. Use the ctx of the current event, or the one that withSession is given.";
 
 /** The same object, but any use of it throws once `lifetime` has ended. */

@@ -243,6 +243,6 @@ export class SessionExtensionHost implements ExtensionHost {
 	}
 }
 
-export function describeExtensionError({ extensionPath, event, error }: ExtensionError): string {
+function describeExtensionError({ extensionPath, event, error }: ExtensionError): string {
 	return `${extensionPath ? `The extension ${extensionPath}` : "An extension"} failed in ${event}: ${error}`;
 }

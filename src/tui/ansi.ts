@@ -3,7 +3,7 @@
 /** A control sequence, a string such as a link or an image, or a short escape. */
 export const ESCAPE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]/g;
 /** The sequences that a line may hold: colours and attributes, and links. */
-export const STYLE = /^(?:\x1b\[[\d;:]*m|\x1b\]8;[^\0-\x1f\x7f-\x9f]*(?:\x07|\x1b\\))$/;
+const STYLE = /^(?:\x1b\[[\d;:]*m|\x1b\]8;[^\0-\x1f\x7f-\x9f]*(?:\x07|\x1b\\))$/;
 /** Control characters but for tab and line feed, and the marks that reorder text. */
 const CONTROL = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 export const RESET = "\x1b[0m";

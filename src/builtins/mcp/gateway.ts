@@ -28,7 +28,7 @@ const wordsOf = (text: string): string[] =>
 	).map((word) => word.replace(/(?<=...)(ies|es|s|e|y)$/, ""));
 
 /** A word counts for more the fewer tools have it, and three times in a name. The exact name comes first. */
-export function rank(tools: readonly ToolInfo[], query: string): ToolInfo[] {
+function rank(tools: readonly ToolInfo[], query: string): ToolInfo[] {
 	const rows = tools.map((tool) => ({
 		tool,
 		name: new Set(wordsOf(tool.name)),

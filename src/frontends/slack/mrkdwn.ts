@@ -2,7 +2,7 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 
 /** Slack cuts or refuses a message of more than 4,000 characters. */
-export const MESSAGE_LENGTH = 3900;
+const MESSAGE_LENGTH = 3900;
 /** Longer text is not parsed: on some input the parser's time grows with the square. */
 const MAX_PARSED = 100_000;
 const FENCE = "```";

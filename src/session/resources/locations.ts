@@ -59,7 +59,7 @@ export async function expand(entry: string, baseDir: string): Promise<string[]> 
 }
 
 /** Whether a settings list keeps a file: `-path` beats `+path`, which beats `!glob`. */
-export async function fileFilter(entries: readonly string[], baseDir: string): Promise<(file: string) => boolean> {
+async function fileFilter(entries: readonly string[], baseDir: string): Promise<(file: string) => boolean> {
 	const marked = (sign: string): string[] =>
 		entries.filter((entry) => entry.startsWith(sign)).map((entry) => entry.slice(1));
 	const names = (sign: string, file: string): boolean =>
@@ -84,7 +84,7 @@ export async function locationsOfScope(
 	];
 }
 
-export const userSkillsFolder = (): string => join(homedir(), ".agents", "skills");
+const userSkillsFolder = (): string => join(homedir(), ".agents", "skills");
 
 /** Each `.agents/skills` from `cwd` up to the root of its repository. The one in the home folder is the user's. */
 export function projectSkillFolders(cwd: string): string[] {

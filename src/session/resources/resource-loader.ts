@@ -1,9 +1,7 @@
 import { existsSync } from "node:fs";
-import { basename } from "node:path";
 import { messageOf } from "../../ai/failure.ts";
 import type { Diagnostic } from "../../config/errors.ts";
-import { type Folders, resolveUserPath } from "../../config/folders.ts";
-import { readUserFile } from "../../config/text-file.ts";
+import type { Folders } from "../../config/folders.ts";
 import { foldersUpFrom, projectDirOf } from "../../config/trust.ts";
 import type { FileSystem } from "../../env/env.ts";
 import { NodeExecutionEnv } from "../../env/node/node-env.ts";
@@ -16,7 +14,7 @@ import { ExtensionRunner } from "../../extensions/runner.ts";
 import { loadSkills } from "../../harness/resources/skills.ts";
 import { loadPromptTemplates } from "../../harness/resources/templates.ts";
 import type { Loaded, PromptTemplate, Skill } from "../../harness/resources/types.ts";
-import { type ContextFile, readContextFile, withLineFeeds } from "./context-files.ts";
+import { type ContextFile, readContextFile } from "./context-files.ts";
 import {
 	extensionFilesAt,
 	givenLocation,
@@ -25,23 +23,20 @@ import {
 	isRemoteSource,
 	type Location,
 	locationsOfScope,
-	pathsIn,
 	type ResourceKind,
 	usualFolders,
 } from "./locations.ts";
 import type { PackageResources } from "./packages/resources.ts";
 import { resolveTrust, type TrustAnswer } from "./project-trust.ts";
+import { type GivenPrompts, readPromptFiles } from "./prompt-files.ts";
 import { loadThemeFiles, type ThemeFile } from "./theme-files.ts";
 
-export interface ResourceOptions {
+export interface ResourceOptions extends GivenPrompts {
 	/** Files and folders to load besides those that are found. A built-in extension is `builtin:name`. */
 	paths?: Partial<Record<ResourceKind, readonly string[]>>;
 	/** The kinds that are not searched for. What `paths` names still loads. */
 	noDiscovery?: Partial<Record<ResourceKind | "contextFiles", boolean>>;
 	extensionFactories?: readonly InlineExtension[];
-	/** Each is a text, or the path of a file that holds it. They take the place of SYSTEM.md and APPEND_SYSTEM.md. */
-	systemPrompt?: string;
-	appendSystemPrompt?: readonly string[];
 	/** Answers the question of trust for this run alone. */
 	projectTrusted?: boolean;
 	/** Through which the user can be asked. */
@@ -153,7 +148,9 @@ export class ResourceLoader {
 			prompts: await all("prompts"),
 			themes: await all("themes"),
 		});
-		await this.#loadPromptFiles();
+		const promptFolders = [this.#projectDir(), folders.agentDir].filter((folder) => folder !== undefined);
+		Object.assign(this, readPromptFiles(this.#options, { cwd, folders: promptFolders, warn: this.#warn }));
+		await this.#loadContextFiles();
 	}
 
 	/** Loads the same again for a child session, under the answer of trust that was given here. */
@@ -304,28 +301,9 @@ export class ResourceLoader {
 		return [...byName.values()];
 	}
 
-	async #loadPromptFiles(): Promise<void> {
-		const { cwd, folders, workspace } = this.#environment;
-		const { systemPrompt, appendSystemPrompt, noDiscovery } = this.#options;
-		const read = (path: string | undefined): string | undefined => {
-			try {
-				return (path && withLineFeeds(readUserFile(path) ?? "")) || undefined;
-			} catch (error) {
-				return void this.#warn(`A prompt file was left out: ${messageOf(error)}`);
-			}
-		};
-		const textOrFile = (given: string): string | undefined => {
-			const path = resolveUserPath(given, cwd);
-			return existsSync(path) && !isFolder(path) ? read(path) : given;
-		};
-		const candidates = [this.#projectDir(), folders.agentDir].flatMap((folder) => (folder ? pathsIn(folder) : []));
-		const named = (name: string): string | undefined =>
-			read(candidates.find((path) => basename(path).toLowerCase() === name));
-		this.systemPrompt = systemPrompt === undefined ? named("system.md") : textOrFile(systemPrompt);
-		this.appendSystemPrompt = (appendSystemPrompt?.map(textOrFile) ?? [named("append_system.md")])
-			.filter(Boolean)
-			.join("\n\n");
-
+	async #loadContextFiles(): Promise<void> {
+		const { folders, workspace } = this.#environment;
+		const { noDiscovery } = this.#options;
 		const above = this.usesProjectInstructions ? foldersUpFrom(workspace.cwd).reverse() : [];
 		const found = await Promise.all([
 			noDiscovery?.contextFiles ? undefined : readContextFile(this.#files, folders.agentDir, this.#warn),
