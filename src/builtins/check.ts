@@ -1,5 +1,7 @@
 // Runs the user's check when the model stops, and sends a failure back to it.
+
 import { ConfigError } from "../config/errors.ts";
+import { tailOf } from "../env/bytes.ts";
 import type { ExtensionAPI } from "../extensions/api.ts";
 import { runShellCommand } from "../tools/shell-command.ts";
 import { isPlanning } from "./plan.ts";
@@ -36,7 +38,7 @@ export function check(api: ExtensionAPI): void {
 			if (rounds++ < maxRounds)
 				return { entries: [...event.entries, { type: "custom_message" as const, ...message }], continue: true };
 			api.sendMessage(message, { triggerTurn: false });
-			const reason = `${failed}, after ${maxRounds} tries to mend it (check.maxRounds).\n${result.output.slice(-2000).toWellFormed()}`;
+			const reason = `${failed}, after ${maxRounds} tries to mend it (check.maxRounds).\n${tailOf(result.output, 2000)}`;
 			return void ctx.abort({ exitStatus: 1, reason: reason.trim() });
 		});
 	});

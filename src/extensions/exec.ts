@@ -1,3 +1,4 @@
+import { tailOf } from "../env/bytes.ts";
 import { NodeExecutionEnv } from "../env/node/node-env.ts";
 import { quote } from "../env/node/ssh-scripts.ts";
 import type { ExecOptions, ExecResult } from "./api.ts";
@@ -18,7 +19,7 @@ export async function execProgram(
 	};
 	const trim = (stream: "stdout" | "stderr"): void => {
 		if (output[stream].length <= maxBuffer) return;
-		output[stream] = output[stream].slice(-maxBuffer).toWellFormed();
+		output[stream] = tailOf(output[stream], maxBuffer);
 		output.truncated = true;
 	};
 	const result = await new NodeExecutionEnv({ cwd: workingFolder }).exec(

@@ -1,6 +1,8 @@
 // What the model is told of the workspace. It goes into the transcript, where it stays as it was.
+
 import { dirname } from "node:path";
 import { foldersUpFrom } from "../config/trust.ts";
+import { headOf } from "../env/bytes.ts";
 import type { ExecutionEnv } from "../env/env.ts";
 import type { AgentHarness } from "../harness/harness.ts";
 import type { CustomMessage } from "../log/messages.ts";
@@ -47,7 +49,7 @@ export async function snapshotWorkspace(env: ExecutionEnv): Promise<CustomMessag
 		output += text;
 	};
 	const { ok } = await env.exec(SNAPSHOT_COMMAND, { timeoutMs: SNAPSHOT_TIMEOUT_MS, keepChars: 0, onStdout });
-	const all = output.split("\n").map((line) => line.trimEnd().slice(0, 200).toWellFormed());
+	const all = output.split("\n").map((line) => headOf(line.trimEnd(), 200));
 	const gap = all.indexOf("");
 	const [commits, status] = [all.slice(0, gap), all.slice(gap).filter(Boolean)];
 	if (status.length > SNAPSHOT_LINES) status[SNAPSHOT_LINES] = "(and more)";

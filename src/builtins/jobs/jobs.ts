@@ -1,12 +1,14 @@
 // What the model and the user are told of the job table.
+
 import type { AgentToolResult } from "../../agent/tool.ts";
+import { headOf } from "../../env/bytes.ts";
 import type { ExtensionAPI } from "../../extensions/api.ts";
 import type { ExtensionContext } from "../../extensions/context.ts";
 import { textResult } from "../../tools/result.ts";
 import { visible } from "../visible.ts";
 import { type Job, JobTable } from "./table.ts";
 
-const brief = ({ command }: Job): string => visible(command.replace(/\s+/g, " ").slice(0, 100).toWellFormed());
+const brief = ({ command }: Job): string => visible(headOf(command.replace(/\s+/g, " "), 100));
 
 export class Jobs {
 	readonly #api: ExtensionAPI;

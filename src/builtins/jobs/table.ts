@@ -1,5 +1,6 @@
 // Commands that run on after their call has returned. They go through the environment, so they are
 // confined, or remote, as any other command is.
+import { tailOf } from "../../env/bytes.ts";
 import { type ExecutionEnv, unwrap } from "../../env/env.ts";
 import { CommandOutput } from "../../tools/command-output.ts";
 import { capture } from "../../tools/shell-command.ts";
@@ -47,7 +48,7 @@ export class JobTable {
 			id: ++this.#count,
 			command,
 			logPath,
-			tail: () => output.shown.content.trimEnd().split("\n").slice(-20).join("\n").slice(-4000).toWellFormed(),
+			tail: () => tailOf(output.shown.content.trimEnd().split("\n").slice(-20).join("\n"), 4000),
 			done: capture(env, script, output, { signal: stop.signal, timeoutMs: options.timeoutMs }).then((result) => {
 				if (result.ok) job.ending = `exited with code ${result.value.exitCode}`;
 				else

@@ -1,7 +1,9 @@
 // An agent is a Markdown file: its front matter, and then its instructions.
+
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { readUserFile } from "../../config/text-file.ts";
+import { headOf } from "../../env/bytes.ts";
 import { messageOf } from "../../env/file-errors.ts";
 import { parseFrontMatter } from "../../harness/resources/front-matter.ts";
 
@@ -25,7 +27,7 @@ async function readAgentFile(folder: string, file: string): Promise<AgentFile> {
 		throw new Error('"worktree" must be true or false.');
 	return {
 		name: fields.name || file.slice(0, -".md".length),
-		description: (fields.description || prompt).replace(/\s+/g, " ").slice(0, 300).toWellFormed(),
+		description: headOf((fields.description || prompt).replace(/\s+/g, " "), 300),
 		model: fields.model?.toLowerCase() === "inherit" ? undefined : fields.model || undefined,
 		tools: fields.tools === undefined ? undefined : (fields.tools.match(/[\w*][\w*-]*/g) ?? []),
 		worktree: /^(true|yes)$/i.test(fields.worktree ?? ""),

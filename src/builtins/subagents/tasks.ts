@@ -1,7 +1,9 @@
 // Runs the calls of the task tool, each in a child session.
+
 import type { AgentToolResult } from "../../agent/tool.ts";
 import { deferred } from "../../agent/waiting.ts";
 import { type AssistantMessage, textOf, type Usage } from "../../ai/messages.ts";
+import { headOf } from "../../env/bytes.ts";
 import { messageOf } from "../../env/file-errors.ts";
 import type { ExtensionAPI } from "../../extensions/api.ts";
 import type { ChildSession, ExtensionContext } from "../../extensions/context.ts";
@@ -33,8 +35,7 @@ interface TaskRecord {
 
 type Update = ((partial: AgentToolResult) => void) | undefined;
 
-const oneLine = (text: string, length: number): string =>
-	visible(text.replace(/\s+/g, " ").trim().slice(0, length).toWellFormed());
+const oneLine = (text: string, length: number): string => visible(headOf(text.replace(/\s+/g, " ").trim(), length));
 
 /** Some servers use one call id in every reply, so only what follows the last reply counts. */
 function findRecord({ sessionManager: log }: ExtensionContext, toolCallId: string): TaskRecord | undefined {

@@ -1,6 +1,8 @@
 // What a session in a thread has beyond any other: the channel's memory and skills, and two tools.
+
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
+import { headOf } from "../../env/bytes.ts";
 import { unwrap } from "../../env/env.ts";
 import type { ExtensionFactory } from "../../extensions/api.ts";
 import { textResult } from "../../tools/result.ts";
@@ -41,7 +43,7 @@ export const slackExtension =
 			const file = await env.readTextFile("MEMORY.md");
 			const text = file.ok ? file.value.trim() : "";
 			const rest = text.length > MEMORY_LENGTH ? "\n[The rest is left out. Make the file shorter.]" : "";
-			const content = `<memory from="MEMORY.md">\n${text.slice(0, MEMORY_LENGTH).toWellFormed()}${rest}\n</memory>`;
+			const content = `<memory from="MEMORY.md">\n${headOf(text, MEMORY_LENGTH)}${rest}\n</memory>`;
 			const told = sessionManager
 				.buildSessionContext()
 				.messages.findLast((message) => message.role === "custom" && message.customType === MEMORY);

@@ -1,3 +1,4 @@
+import { headOf, tailOf } from "../../env/bytes.ts";
 import { estimateText } from "../tokens.ts";
 
 /** Keeps the start and the end of a text, about `tokens` in all. */
@@ -5,9 +6,9 @@ export function clip(text: string, tokens: number, advice = ""): string {
 	const size = estimateText(text);
 	if (size <= tokens) return text;
 	const kept = Math.floor((text.length * Math.max(tokens - 12 - estimateText(advice), 0)) / size);
-	const head = Math.ceil(kept * 0.7);
-	const gap = `\n[${text.length - kept} characters left out${advice}]\n`;
-	return `${text.slice(0, head)}${gap}${text.slice(text.length - (kept - head))}`.toWellFormed();
+	const head = headOf(text, Math.ceil(kept * 0.7));
+	const tail = tailOf(text, kept - head.length);
+	return `${head}\n[${text.length - head.length - tail.length} characters left out${advice}]\n${tail}`;
 }
 
 /** The largest size, such that cutting every larger one down to it brings the sum within `budget`. */

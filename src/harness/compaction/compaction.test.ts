@@ -78,6 +78,14 @@ describe("by threshold", () => {
 		expect(wordsOf(entriesOf("message")[2].message).length).toBeGreaterThan(48_000);
 	});
 
+	test.each(["", "a"])("a result is clipped between its characters (%j first)", async (lead) => {
+		const steps = [calling("read"), { text: "done" }];
+		const tools = [toolOf("read", () => `${lead}${"😀".repeat(30_000)}${lead}`)];
+		const { harness, requests } = withWindow(8000, () => steps.shift(), { tools });
+		await harness.prompt("go");
+		expect(wordsOf(requests.at(-1).messages.at(-1))).toMatch(/^a?😀+\n\[\d+ characters left out.*\]\n😀+a?$/u);
+	});
+
 	test("M5: usage from before a compaction does not cause another", async () => {
 		const script = summarising([{ text: "big", inputTokens: 199_000 }, "small"]);
 		const { harness, entriesOf } = setUp(script, { session: history(3, 10) });
@@ -116,6 +124,14 @@ describe("by overflow", () => {
 		const { harness, eventsOf } = await setUpOverHttp(script, { session: history(3, 10) });
 		await harness.prompt("go");
 		expect([eventsOf("retry_scheduled").length, eventsOf("compaction_start")]).toEqual([1, []]);
+	});
+
+	test("an answer whose usage alone shows it is kept, and the next request is compacted first", async () => {
+		const script = summarising([{ ...calling("t"), inputTokens: 250_000 }, "done"]);
+		const { harness, requests, transcript } = setUp(script, { tools: [toolOf("t")], session: history(3, 10) });
+		await harness.prompt("go");
+		expect(requests.map(isSummaryRequest)).toEqual([false, true, false]);
+		expect(transcript().slice(-2)).toEqual(["toolResult: t ran", "assistant: done"]);
 	});
 
 	test("M3: a server whose window is far below the model's still gets a context that fits", async () => {
