@@ -45,6 +45,12 @@ function checkTool({ name, parameters, execute }: ToolDefinition): void {
 	if (typeof execute !== "function") throw new Error(`The tool ${name} needs a function "execute".`);
 }
 
+/** Returns a function that puts an entry back as it is now. */
+function rememberEntry<T>(map: Map<string, T>, key: string): () => void {
+	const value = map.get(key);
+	return () => void (value === undefined ? map.delete(key) : map.set(key, value));
+}
+
 export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI {
 	const { cwd, modelRuntime, settingsManager, flags, isChild } = hub.environment;
 	const providers = new Map<string, () => void>();
@@ -121,6 +127,7 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 			// The parent has it already, and would lose it when the child ends.
 			if (isChild) return;
 			const [id, config] = typeof named === "string" ? [named, given] : [named.id, configOfObject(named)];
+			extension.ifLoadingFails(modelRuntime.rememberProvider(id));
 			modelRuntime.registerProvider(id, runtimeConfigOf(config));
 			if (!providers.has(id))
 				providers.set(
@@ -135,15 +142,18 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 		},
 		unregisterProvider(id) {
 			if (isChild) return;
+			extension.ifLoadingFails(modelRuntime.rememberProvider(id));
 			providers.get(id)?.();
 			if (!providers.delete(id)) modelRuntime.unregisterProvider(id);
 			hub.host?.modelsChanged();
 		},
 		registerMcpServer(name, config) {
+			extension.ifLoadingFails(rememberEntry(hub.mcpServers, name));
 			hub.mcpServers.set(name, { name, config, extensionPath: extension.path });
 			announceMcpServers();
 		},
 		unregisterMcpServer(name) {
+			extension.ifLoadingFails(rememberEntry(hub.mcpServers, name));
 			if (hub.mcpServers.delete(name)) announceMcpServers();
 		},
 		getMcpServers: () => [...hub.mcpServers.values()],
@@ -152,6 +162,7 @@ export function createApi(extension: Extension, hub: ExtensionHub): ExtensionAPI
 			const end = (): void =>
 				void (hub.pendingNamespaces.get(namespace.name) === pending && hub.pendingNamespaces.delete(namespace.name));
 			hub.pendingNamespaces.set(namespace.name, pending);
+			extension.ifLoadingFails(end);
 			ready.then(end, end);
 		},
 		getPendingNamespaces: () => [...hub.pendingNamespaces.values()],

@@ -42,6 +42,7 @@ export class Extension {
 	readonly pending: Promise<void>[] = [];
 	readonly #controller = new AbortController();
 	readonly #undos = new Set<() => void>();
+	#repairs: (() => void)[] | undefined = [];
 
 	constructor(sourceInfo: SourceInfo) {
 		this.sourceInfo = sourceInfo;
@@ -66,10 +67,20 @@ export class Extension {
 		return () => void (this.#undos.delete(undo) && undo());
 	}
 
+	/** Remembers how to give another extension back what this one is about to replace or remove. */
+	ifLoadingFails(repair: () => void): void {
+		this.#repairs?.unshift(repair);
+	}
+
+	markLoaded(): void {
+		this.#repairs = undefined;
+	}
+
 	unload(): void {
 		this.#controller.abort();
 		for (const undo of this.#undos) undo();
 		this.#undos.clear();
+		for (const repair of this.#repairs?.splice(0) ?? []) repair();
 	}
 }
 

@@ -191,6 +191,7 @@ test("exec takes its arguments as they are, and ends at its timeout", async () =
 	});
 	expect(await exec("sleep", ["30"], { timeout: 50 })).toMatchObject({ killed: true });
 	expect(await exec("seq", ["1000"], { maxBuffer: 5 })).toMatchObject({ stdout: "1000\n", truncated: true });
+	expect((await exec("printf", ["😀😀"], { maxBuffer: 3 })).stdout).toBe("😀");
 	expect((await exec("no-such-program")).code).toBe(127);
 });
 
@@ -225,6 +226,52 @@ test("K4: an extension that throws half way leaves nothing behind, and is named 
 		1,
 	]);
 	expect(readdirSync(`${w.agentDir}/cache/extensions`).join()).toContain("good-index");
+});
+
+test("an extension that throws half way takes back its tools and listeners, and gives others back what it replaced", async () => {
+	const heard = vi.fn();
+	const provider = (id) => ({ baseUrl: "http://own.test", api: "openai-completions", apiKey: "k", models: [{ id }] });
+	const earlier = (api) => {
+		for (const name of ["replaced", "removed"]) {
+			api.registerProvider(name, provider("kept"));
+			api.registerMcpServer(name, { command: "kept" });
+		}
+	};
+	const faulty = (api) => {
+		api.registerTool(tool("half", heard));
+		api.wrapTool("read", heard);
+		api.events.on("news", heard);
+		api.registerPendingNamespace({ name: "half" }, new Promise(() => {}));
+		for (const name of ["replaced", "replaced", "added"]) {
+			api.registerProvider(name, provider("half"));
+			api.registerMcpServer(name, { command: "half" });
+		}
+		api.unregisterProvider("removed");
+		api.unregisterMcpServer("removed");
+		throw new Error("half way");
+	};
+	let later;
+	const last = (api) => {
+		later = api;
+	};
+	const w = await setUpSessions([DONE]);
+	const { session, services, extensionsResult } = await w.open({
+		model: "local/scripted",
+		extensionFactories: [earlier, faulty, last],
+	});
+	later.events.emit("news");
+	await session.prompt("go");
+	expect(extensionsResult.errors).toMatchObject([{ error: expect.stringContaining("half way") }]);
+	expect([heard.mock.calls, w.model.requests[0].tools.includes("half")]).toEqual([[], false]);
+	const models = services.modelRuntime.getAll().filter(({ baseUrl }) => baseUrl === "http://own.test");
+	expect({
+		models: models.map(({ provider, id }) => `${provider} ${id}`).sort(),
+		servers: later
+			.getMcpServers()
+			.map(({ name, config }) => `${name} ${config.command}`)
+			.sort(),
+		pending: later.getPendingNamespaces(),
+	}).toEqual({ models: ["removed kept", "replaced kept"], servers: ["removed kept", "replaced kept"], pending: [] });
 });
 
 test("K5: a reload starts once, runs the changed file, makes old contexts throw and closes their dialogs", async () => {

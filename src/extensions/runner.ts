@@ -49,6 +49,7 @@ export class ExtensionRunner {
 			await (factory as ExtensionFactory)(createApi(extension, this.hub));
 			if (extension.pending.length)
 				await unlessAborted(Promise.all(extension.pending), AbortSignal.timeout(MODELS_WAIT_MS));
+			extension.markLoaded();
 			this.extensions.push(extension);
 		} catch (error) {
 			extension.unload();

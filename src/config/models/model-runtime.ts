@@ -157,6 +157,15 @@ export class ModelRuntime {
 		this.#registry.setExtension(id, undefined);
 	}
 
+	/** @internal Returns a function that puts a provider's registration back as it is now. */
+	rememberProvider(id: string): () => void {
+		const config = this.#registry.extensionConfig(id);
+		return () => {
+			this.#registry.setExtension(id, undefined);
+			this.#registry.setExtension(id, config);
+		};
+	}
+
 	hasConfiguredAuth(model: Model): boolean {
 		return this.#credentials.isConfigured(this.#registry.provider(model.provider));
 	}

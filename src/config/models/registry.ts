@@ -68,6 +68,10 @@ export class ModelRegistry {
 	}
 
 	/** A second registration adds to the first; undefined takes both back. */
+	extensionConfig(id: string): ProviderConfig | undefined {
+		return this.#fromExtensions.get(id);
+	}
+
 	setExtension(id: string, config: ProviderConfig | undefined): void {
 		if (config) this.#fromExtensions.set(id, { ...this.#fromExtensions.get(id), ...config });
 		else this.#fromExtensions.delete(id);
