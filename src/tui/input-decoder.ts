@@ -5,7 +5,7 @@ const SEQUENCE =
 	/^(?:\x1b\[\[[A-E]|\x1b\[M.{3}|\x1b?\x1b\[(?!M|\[$)[0-?]*[ -/]*[@-~]|\x1b[\]P_].*?(?:\x07|\x1b\\)|\x1bO[\d;]*[A-Za-z]|\x1b[^[\]OP_\x1b])/su;
 const UNFINISHED = /^(?:\x1b?\x1b(?:\[M.{0,2}|\[\[|\[[0-?]*[ -/]*)?|\x1bO[\d;]*|\x1b[\]P_](?:[\d>!G][^\x07\r]*)?)$/su;
 /** The rest of a report whose first byte was taken for the Escape key. */
-const REST_OF_REPORT = /^(?:\[[<?>]\d|\]\d+;)/;
+const REST_OF_REPORT = /^(?:\[[<?>]\d|\[M.{3}(?:$|\x1b)|\]\d+;|P(?:[>!]\||\d[$+]r)|_Gi=)/;
 const TEXT = /^[^\0-\x08\x0b\x0c\x0e-\x1f\x7f]+/;
 
 /** How long to wait for more, in milliseconds, before taking what has come for all there is. */

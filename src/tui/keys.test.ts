@@ -79,15 +79,26 @@ test("T4: lines that come in one burst are a paste, but a typed Enter sends", ()
 	expect(decode("a", 100, "\r", 100, "b")).toEqual(["a", "\r", "b"]);
 });
 
-test.each(["\x1b]11;rgb:0000/0000/0000\x1b\\", "\x1b[<35;10;20M", "\x1b[?62;22c", "\x1bP>|tmux\x1b\\", "\x1b[M !!"])(
-	"T6: %j stays whole when it comes in pieces",
-	(report) => {
-		for (let cut = 2; cut < report.length; cut++)
-			expect(decode(report.slice(0, cut), 100, report.slice(cut))).toEqual([report]);
-		expect(decode(...[...report].flatMap((byte) => [byte, 10]))).toEqual([report]);
-	},
-);
+const REPORTS = [
+	"\x1b_Gi=1;OK\x1b\\",
+	"\x1bP1$r0m\x1b\\",
+	"\x1b]11;rgb:0000/0000/0000\x1b\\",
+	"\x1b[<35;10;20M",
+	"\x1b[?62;22c",
+	"\x1bP>|tmux\x1b\\",
+	"\x1b[M !!",
+];
 
-test("T6: the rest of a report is no text, even when its first byte was taken for Escape", () => {
-	expect(decode("\x1b", 100, "[<35;10;20M")).toEqual(["\x1b", "\x1b[<35;10;20M"]);
+test.each(REPORTS)("T6: %j stays whole when it comes in pieces", (report) => {
+	for (let cut = 2; cut < report.length; cut++)
+		expect(decode(report.slice(0, cut), 100, report.slice(cut))).toEqual([report]);
+	expect(decode(...[...report].flatMap((byte) => [byte, 10]))).toEqual([report]);
+});
+
+test.each(REPORTS)("T6: the rest of %j is no text, even when its first byte was taken for Escape", (report) => {
+	expect(decode("\x1b", 100, report.slice(1))).toEqual(["\x1b", report]);
+});
+
+test.each(["[", "[Mail me]", "P", "P> 1", "]"])("%j after an Escape is text", (text) => {
+	expect(decode("\x1b", 100, text)).toEqual(["\x1b", ...text]);
 });

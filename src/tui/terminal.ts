@@ -27,6 +27,8 @@ export interface Terminal {
 const MODES = [2004, 1004, 2031];
 /** An extension may have turned these on: the mouse. */
 const FOREIGN_MODES = [1000, 1002, 1003, 1006];
+/** The alternate screen. Leaving it moves the cursor, so that is done only if an extension has entered it. */
+const SCREEN_SWITCH = /\x1b\[\?(1049|1047|47)([hl])/g;
 /** Every terminal answers the last of these, so its answer says that no other will follow. */
 const QUERIES = "\x1b]11;?\x07\x1b[?u\x1b[>c\x1b[c";
 const KITTY_FLAGS = { presses: 5, releases: 7 };
@@ -41,6 +43,7 @@ export class ProcessTerminal implements Terminal {
 	#keyboard: "legacy" | "kitty" | "modifyOtherKeys" = "legacy";
 	#releases = false;
 	#closed = false;
+	#leaveScreen = "";
 	#stop: (() => void) | undefined;
 
 	constructor() {
@@ -87,7 +90,7 @@ export class ProcessTerminal implements Terminal {
 		if (!this.#stop) return;
 		const keyboard = { legacy: "", kitty: "\x1b[<u", modifyOtherKeys: "\x1b[>4;0m" }[this.#keyboard];
 		const modes = [...MODES, ...FOREIGN_MODES].map((mode) => `\x1b[?${mode}l`).join("");
-		this.write(`${keyboard}${modes}\x1b[0m\x1b[?25h\x1b[23;0t`);
+		this.write(`${keyboard}${this.#leaveScreen}${modes}\x1b[0m\x1b[?25h\x1b[23;0t`);
 		this.#keyboard = "legacy";
 		this.#releases = false;
 		this.#stop();
@@ -95,6 +98,8 @@ export class ProcessTerminal implements Terminal {
 	}
 
 	write(data: string): void {
+		for (const [, mode, state] of data.matchAll(SCREEN_SWITCH))
+			this.#leaveScreen = state === "h" ? `\x1b[?${mode}l` : "";
 		if (!this.#closed) this.#write(data);
 	}
 

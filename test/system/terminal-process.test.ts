@@ -42,6 +42,25 @@ test.each([
 	expectReset(terminal);
 });
 
+test.each([
+	["/quit", (terminal) => terminal.submit("/quit"), 0],
+	["SIGTERM", (terminal) => process.kill(terminal.pid(), "SIGTERM"), 143],
+])("%s also turns off the mouse and the alternate screen that an extension turned on", async (_, end, status) => {
+	const source = `export default (reins) => reins.on("session_start", (_event, { ui }) => ui.setWidget("w", (tui) => {
+	tui.terminal.write("\\x1b[?1049h\\x1b[?1003h\\x1b[?1006h");
+	return { render: () => ["full screen"] };
+}));`;
+	const terminal = await (await setUpTerminal(echo, { files: { "full.js": source } })).open(["-e", "full.js"], {
+		ready: "full screen",
+	});
+	const modes = () => [terminal.xterm.buffer.active.type, terminal.xterm.modes.mouseTrackingMode];
+	expect(modes()).toEqual(["alternate", "any"]);
+	end(terminal);
+	await terminal.see(`status ${status} restored`);
+	expect(modes()).toEqual(["normal", "none"]);
+	expectReset(terminal);
+});
+
 test("T8: when the terminal closes, shutdown hooks run and children end", async () => {
 	const hook =
 		'import fs from "node:fs"; export default (reins) => reins.on("session_shutdown", () => fs.writeFileSync("closed", "yes"));';
