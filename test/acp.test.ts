@@ -1,7 +1,7 @@
 // The other end is the ACP SDK's own client, which also checks each message against the protocol's schema.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
 import { pathToFileURL } from "node:url";
 import { client, ndJsonStream } from "@agentclientprotocol/sdk";
@@ -177,6 +177,26 @@ test("sessions in two folders run at once; they are listed, and a later process 
 	expect(it.sent()).toContain("done");
 	const resumed = await second.open("session/resume", { sessionId, cwd: other });
 	expect([resumed.calls().length, await resumed.say("again"), await first.quit()]).toEqual([1, "end_turn", 0]);
+});
+
+test("a session whose folder or model is gone says so when it is loaded, and leaves no stray copy", async () => {
+	const it = await setUp();
+	const cwd = it.path("gone");
+	mkdirSync(cwd);
+	await it.bare(["--session-dir", it.sessionDir, "--session-id", "old", "one"], { folder: cwd });
+	rmSync(cwd, { recursive: true });
+	it.write("../agent/models.json", it.read("../agent/models.json").replace('"local"', '"renamed"'));
+	const { open } = await editor(it, ["--session-dir", it.sessionDir], {
+		argv: (args) => [...it.argv([]).slice(0, 2), ...args],
+	});
+	await expect(open("session/load", { sessionId: "old", cwd })).rejects.toThrow(cwd);
+	mkdirSync(cwd);
+	const thread = await open("session/load", { sessionId: "old", cwd });
+	await thread.say("two");
+	expect([thread.text(), it.sessionFiles().length]).toEqual([
+		expect.stringContaining("local/scripted, cannot be used"),
+		1,
+	]);
 });
 
 test("slash commands are announced and run; the model and its thinking can be chosen", async () => {

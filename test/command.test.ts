@@ -148,6 +148,14 @@ test("prompts and tools follow the flags", async () => {
 	expect([w.model.requests[0].tools, w.sessionFiles()]).toEqual([["read", "bash", "edit", "ls"], []]);
 });
 
+test("the model's commands find the user's node, and get none of the variables of the Node that runs Reins", async () => {
+	const w = await setUp([call("bash", { command: "node --version; echo $PATH; env | grep -c ^NODE_" }), DONE]);
+	chmodSync(w.write("../bin/node", "#!/bin/sh\necho theirs"), 0o755);
+	w.env.PATH = `${w.path("../bin")}:${w.env.PATH}`;
+	await w.run(["go"]);
+	expect(w.sent().at(-1).split("\n").slice(0, 3)).toEqual(["theirs", w.env.PATH, "0"]);
+});
+
 test("an extension's flags are read by their type, and shown in the help", async () => {
 	const source = `export default (api) => {
 		api.registerFlag("loud", { type: "boolean", description: "Shout" });

@@ -1,5 +1,5 @@
 // Signing in, and listing models, through the built command.
-import { statSync } from "node:fs";
+import { cpSync, lstatSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { setUp } from "./support/cli.mjs";
 import { browse, startOAuthServer } from "./support/oauth-server.mjs";
@@ -60,6 +60,22 @@ test("C1: processes that find the token expired at once renew it once", async ()
 	);
 });
 
+test("processes that reach auth.json directly and through a link renew once, and the link stays", async () => {
+	const { w, oauth, saved } = await signedIn();
+	const [other, link] = [w.path("../other"), w.path("../other/auth.json")];
+	cpSync(w.agentDir, other, { recursive: true });
+	rmSync(link);
+	symlinkSync(w.path("../agent/auth.json"), link);
+	oauth.beforeRefreshAnswer = () => new Promise((resolve) => setTimeout(resolve, 1500));
+	const runs = await Promise.all(
+		[other, w.agentDir].map((REINS_AGENT_DIR) =>
+			w.bare(["--model", "local/scripted", "hi"], { variables: { REINS_AGENT_DIR } }),
+		),
+	);
+	expect([runs.map(({ code }) => code), oauth.refreshes, lstatSync(link).isSymbolicLink()]).toEqual([[0, 0], 1, true]);
+	expect(await oauth.isValid(saved().access)).toBe(true);
+});
+
 test("C3: SIGTERM during a renewal saves the new token first", async () => {
 	const { w, oauth, saved } = await signedIn();
 	const [gate, spent] = [heldStep(), saved().refresh];
@@ -69,6 +85,19 @@ test("C3: SIGTERM during a renewal saves the new token first", async () => {
 	child.kill("SIGTERM");
 	setTimeout(gate.release, 300);
 	expect((await child.done).code).toBe(143);
+	expect([saved().refresh === spent, await oauth.isValid(saved().access)]).toEqual([false, true]);
+});
+
+test("an ordinary exit during a renewal saves the new token first", async () => {
+	const { w, oauth, saved } = await signedIn();
+	const [gate, spent] = [heldStep(), saved().refresh];
+	oauth.beforeRefreshAnswer = gate.step;
+	const child = w.start(["--mode", "rpc"], { stdin: "pipe" });
+	child.stdin.write('{"type":"prompt","message":"hi"}\n');
+	await gate.reached;
+	child.stdin.end();
+	setTimeout(gate.release, 300);
+	expect((await child.done).code).toBe(0);
 	expect([saved().refresh === spent, await oauth.isValid(saved().access)]).toEqual([false, true]);
 });
 

@@ -101,6 +101,14 @@ test("K1, K2: U+2028 stays in its string, and each bad line gets an error while 
 	]);
 });
 
+test("what an extension writes to stdout stays out of the protocol", async () => {
+	const noisy =
+		'console.log("loading"); export default (api) => api.on("session_start", () => void process.stdout.write("half a line"));';
+	const w = await setUp([DONE], { files: { "noisy.js": noisy } });
+	const { stdout, stderr } = await w.bare(["--mode", "rpc", "-e", "noisy.js"], { input: '{"type":"get_state"}\n' });
+	expect([parsed(stdout), stderr]).toMatchObject([[{ command: "get_state", success: true }], "loading\nhalf a line"]);
+});
+
 test("K6: two dialogs at once can be answered in any order, one from session_start too, and one times out", async () => {
 	const source = `export default (api) => {
 		let first;

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { deferred } from "../src/agent/waiting.ts";
 import { textOf } from "../src/ai/messages.ts";
 import { applyChange } from "../src/frontends/web/view.ts";
-import { call, setUp } from "./support/cli.mjs";
+import { call, REINS, setUp } from "./support/cli.mjs";
 import { signIn, startWeb } from "./support/web.mjs";
 
 const until = (check) => vi.waitFor(check, { timeout: 40_000, interval: 25 });
@@ -202,6 +202,17 @@ test("a session that another process holds is refused with the reason, and opens
 	expect([refusal.status, (await refusal.json()).error]).toEqual([409, expect.stringContaining("in use by process")]);
 	await other.close();
 	expect(textsOf((await tab("held")).view)).toEqual(["hello", "done"]);
+});
+
+test("a session whose model is gone says so in its tab", async () => {
+	const w = await setUp();
+	await w.run(["--session-id", "old", "one"]);
+	w.write("../agent/models.json", w.read("../agent/models.json").replace('"local"', '"renamed"'));
+	const web = await startWeb({ ...w, argv: () => [...REINS, "--session-dir", w.sessionDir] });
+	onTestFinished(() => web.stop());
+	const changes = [];
+	onTestFinished(await (await signIn(web)).follow("old", (change) => changes.push(change)));
+	await until(() => expect(JSON.stringify(changes)).toContain("local/scripted, cannot be used"));
 });
 
 test("a dialog at the start of a session can be answered, and one that times out goes away", async () => {

@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, closeSync, lstatSync, openSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -43,6 +43,14 @@ test("a change keeps comments, indentation, line ends and mode", async () => {
 	expect(modeOf(path)).toBe(0o664);
 	await updateJsonFile(path, () => [[["b"], undefined]], 0o600);
 	expect(modeOf(path)).toBe(0o600);
+});
+
+test("a change replaces the file at once: who has it open reads the old text whole", async () => {
+	const path = fileWith('{"a":1}');
+	const reader = openSync(path, "r");
+	await updateJsonFile(path, () => [[["a"], 2]]);
+	expect([readFileSync(reader, "utf8"), readJsonFile(path).value]).toEqual(['{"a":1}', { a: 2 }]);
+	closeSync(reader);
 });
 
 test.each(['{"a":1,}', '{\n  "a": 1, // last\n}', '{"a":1,"a":2}'])(

@@ -1,6 +1,8 @@
 import { describe, expect, test, vi } from "vitest";
+import { sse } from "../../test/support/ai.mjs";
 import { brief, calling, gate, scriptedModel, toolOf, wordsOf } from "../../test/support/harness.mjs";
 import { setUp, setUpOverHttp } from "../../test/support/harness-setup.ts";
+import { chatChunk } from "../../test/support/wire-streams.mjs";
 import { AgentHarness, AgentHarnessError } from "./index.ts";
 
 const note = (content) => ({ role: "custom", customType: "note", content, display: true, timestamp: 1 });
@@ -40,6 +42,19 @@ describe("a run", () => {
 		const harness = new AgentHarness();
 		await expect(harness.prompt("go")).rejects.toMatchObject({ code: "no_model" });
 		expect([harness.phase, kinds(harness)]).toEqual(["idle", []]);
+	});
+
+	test("runs a call with no id and no arguments that ends with 'stop', and logs and sends the id that it made up", async () => {
+		const tool_calls = [{ index: 0, id: "", function: { name: "t", arguments: null } }];
+		const script = [{ raw: sse(chatChunk({ tool_calls }, "stop")) }, { text: "done" }];
+		const { harness, requests, entriesOf } = await setUpOverHttp(script, {
+			tools: [toolOf("t", (args) => JSON.stringify(args))],
+		});
+		expect(wordsOf(await harness.prompt("go"))).toBe("done");
+		const [, reply, result] = entriesOf("message").map(({ message }) => message);
+		const [{ id }] = reply.content;
+		expect([id, result.toolCallId]).toEqual([expect.stringMatching(/^\w+$/), id]);
+		expect(requests[1].messages.slice(1)).toMatchObject([{ callIds: [id] }, { resultFor: id, text: "{}" }]);
 	});
 
 	test("that fails unexpectedly is still settled, with an error reply", async () => {

@@ -1,7 +1,9 @@
 import { statSync } from "node:fs";
-import { expect, test } from "vitest";
+import { PhotonImage } from "@silvia-odwyer/photon-node";
+import { imageMeta } from "image-meta";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { call } from "../../test/support/cli.mjs";
-import { setUpSessions } from "../../test/support/session.mjs";
+import { heldStep, scriptOf, setUpSessions } from "../../test/support/session.mjs";
 import { defineTool, SessionManager } from "../index.ts";
 
 const DONE = { text: "done" };
@@ -57,6 +59,42 @@ test("fallback models take over in order when quota is spent, and that is said",
 		/no key for groq.*local\/scripted failed, so local\/second takes over.*local\/third takes over/s,
 	);
 	expect([session.getLastAssistantText(), session.model.id]).toEqual(["done", "third"]);
+});
+
+test("a server that is silent for six minutes is waited for if the setting allows ten", async () => {
+	const gate = heldStep();
+	const w = await setUpSessions(scriptOf(gate.step), {
+		settings: { httpIdleTimeoutMs: 600_000, retry: { enabled: false } },
+	});
+	const { session } = await w.open();
+	// The timers of Node's own fetch, which end a request after five minutes, follow this clock too.
+	vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] });
+	onTestFinished(() => void vi.useRealTimers());
+	const run = session.prompt("go");
+	await gate.reached;
+	await vi.advanceTimersByTimeAsync(6 * 60_000);
+	gate.release();
+	await run;
+	expect([session.getLastAssistantText(), w.model.requests.length]).toEqual(["done", 1]);
+});
+
+test("the images of queued input are shrunk like those of a prompt", async () => {
+	const gate = heldStep();
+	const w = await setUpSessions(scriptOf(gate.step, DONE));
+	addModels(w, { id: "seer", input: ["text", "image"] });
+	const { session } = await w.open({ model: "local/seer" });
+	const imagesOf = (width) => {
+		const bytes = new PhotonImage(new Uint8Array(width * 4), width, 1).get_bytes();
+		return [{ type: "image", mimeType: "image/png", data: Buffer.from(bytes).toString("base64") }];
+	};
+	const run = session.prompt("first", { images: imagesOf(2001) });
+	await gate.reached;
+	await session.steer("second", imagesOf(2002));
+	await session.followUp("third", imagesOf(2003));
+	gate.release();
+	await run;
+	const sent = [...w.model.requests.at(-1).raw.matchAll(/;base64,([^"]+)/g)];
+	expect(sent.map(([, data]) => imageMeta(Buffer.from(data, "base64")).width)).toEqual([2000, 2000, 2000]);
 });
 
 test("models and thinking levels cycle within their scope", async () => {

@@ -1,6 +1,7 @@
 import { copyFileSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { heldStep, scriptOf, setUpSessions } from "../../test/support/session.mjs";
+import { NO_UI } from "../extensions/ui.ts";
 import { MissingSessionCwdError, SessionImportFileNotFoundError, SessionManager } from "../index.ts";
 
 const DONE = { text: "done" };
@@ -71,6 +72,23 @@ describe.each(Object.entries(WAYS))("%s", (_name, { reason, go }) => {
 		await session.prompt("first");
 		expect(await go(runtime, w)).toEqual({ cancelled: true });
 		expect(runtime.session).toBe(session);
+	});
+
+	test("makes the old contexts throw, and closes their dialogs", async () => {
+		const kept = [];
+		const extension = (api) =>
+			api.on("agent_start", (_event, ctx) => void kept.push({ api, ctx, ui: ctx.ui, answer: ctx.ui.input("Open") }));
+		const w = await setUpSessions([DONE], { extension });
+		const runtime = await w.openRuntime();
+		const input = (_title, _hint, { signal }) =>
+			new Promise((resolve) => signal.addEventListener("abort", () => resolve("closed")));
+		await runtime.session.bindExtensions({ uiContext: { ...NO_UI, input } });
+		await runtime.session.prompt("first");
+		await go(runtime, w);
+		const [old] = kept;
+		for (const use of [() => old.ctx.cwd, () => old.ui.notify(""), () => old.api.sendUserMessage("x")])
+			expect(use).toThrow("replaced or reloaded");
+		expect(await old.answer).toBe("closed");
 	});
 
 	test.each(["before", "abort", "shutdown", "invalidate", "build", "rebind", "start", "withSession"])(

@@ -53,6 +53,29 @@ test("B1: editors and pagers are overridden, and there is no terminal", async ()
 	expect(text).toMatch(/^true\ncat\n.*\/dev\/tty/);
 });
 
+test("a rebase goes on and a password prompt fails, whichever editors and pagers the user has set", async () => {
+	const names = ["EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "PAGER", "GIT_PAGER", "MANPAGER"];
+	for (const name of Object.keys(process.env)) if (name !== "PATH" && name !== "TMPDIR") vi.stubEnv(name, undefined);
+	for (const name of names) vi.stubEnv(name, "false");
+	const home = folderWith({ ".gitconfig": "[user]\nname=t\nemail=t@example.com\n[core]\neditor=false\n" });
+	const env = localEnv({}, { env: { HOME: home, GIT_CONFIG_NOSYSTEM: "1" } });
+	await bash(
+		`git init -qb main; save() { echo $1 >a; git add a; git commit -qm $1; }
+save base; git branch side; save ours; git checkout -q side; save theirs
+git rebase -i main; echo both >a; git add a`,
+		env,
+	);
+	expect(await bash("git rebase --continue", env)).toMatchObject({ isError: false });
+	expect((await bash("git log --format=%s", env)).text).toBe("theirs\nours\nbase\n");
+	expect((await bash(`echo ${names.map((name) => `$${name}`).join(" ")}`, env)).text).toBe(
+		"true true true true cat cat cat\n",
+	);
+	expect(await bash("printf 'protocol=https\\nhost=git.invalid\\n' | git credential fill", env)).toMatchObject({
+		isError: true,
+		text: expect.stringContaining("terminal prompts disabled"),
+	});
+});
+
 test("B2: a deleted folder and a NUL are named", async () => {
 	const env = localEnv();
 	expect(await bash("echo \0", env)).toMatchObject({ isError: true, text: expect.stringContaining("NUL") });

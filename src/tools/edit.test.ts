@@ -147,6 +147,20 @@ test("F1: write does not lose what the user saved after the read, even after an 
 	expect([(await write()).isError, (await write()).isError]).toEqual([false, false]);
 });
 
+test.each([
+	["edit", createEditTool],
+	["write", createWriteTool],
+])("an abort while %s opens its file gives an aborted result, and leaves the file", async (_, create) => {
+	const env = localEnv({ file: "old" });
+	for (const soon of [(abort) => abort(), queueMicrotask]) {
+		const abort = new AbortController();
+		const changing = call(create(env), { path: "file", content: "new", ...pairs(["old", "new"]) }, abort.signal);
+		soon(() => abort.abort());
+		expect(await changing).toEqual({ isError: true, text: expect.stringContaining("aborted") });
+		expect(readFileSync(join(env.cwd, "file"), "utf8")).toBe("old");
+	}
+});
+
 test("write refuses the path of a folder", async () => {
 	const env = new MemoryExecutionEnv();
 	expect((await call(createWriteTool(env), { path: "new/", content: "" })).text).toContain("names a folder");

@@ -1,6 +1,8 @@
+import { execFileSync } from "node:child_process";
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { call, folderWith, localEnv } from "../../test/support/envs.ts";
+import { bundleProgram, call, folderWith, localEnv } from "../../test/support/envs.ts";
 import { MemoryExecutionEnv } from "../env/index.ts";
 import { createFindTool, createGrepTool, createLsTool } from "./index.ts";
 
@@ -74,6 +76,19 @@ test("F5: the user's ripgrep config has no effect", async ({ onTestFinished }) =
 	process.env.RIPGREP_CONFIG_PATH = join(folderWith({ config: "--fixed-strings\n" }), "config");
 	onTestFinished(() => void delete process.env.RIPGREP_CONFIG_PATH);
 	expect((await call(createGrepTool(localEnv({ file: "abc" })), { pattern: "a.c" })).text).toBe("file:1: abc");
+});
+
+test.each(["ripgrep", "the plain scan"])("context in a file far larger than the heap is found with %s", async (way) => {
+	const program = await bundleProgram(`
+	import { NodeExecutionEnv } from "src/env/node/node-env.ts";
+	import { createGrepTool } from "src/tools/grep.ts";
+	const grep = createGrepTool(new NodeExecutionEnv({ cwd: "." }));
+	console.log((await grep.execute("call", { pattern: "needle", context: 1 })).content[0].text);`);
+	if (way === "ripgrep") symlinkSync(join(import.meta.dirname, "../../node_modules"), join(program, "../node_modules"));
+	const cwd = folderWith({ file: `${`${"x".repeat(999)}\n`.repeat(150_000)}a\rb\nneedle\nafter\n` });
+	expect(
+		execFileSync(process.execPath, ["--max-old-space-size=48", program], { cwd, env: {}, encoding: "utf8" }),
+	).toMatch(/^file-150001- a.?b\nfile:150002: needle\nfile-150003- after\n$/s);
 });
 
 test("ls marks folders, quotes odd names and keeps to its limit", async () => {

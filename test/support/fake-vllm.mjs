@@ -21,6 +21,10 @@ const facts = {
 };
 writeFileSync(`${HOME}/served-${flag("--served-model-name")}.json`, JSON.stringify(facts));
 
+process.on("SIGTERM", () => {
+	writeFileSync(`${HOME}/asked-to-end`, "");
+	process.exit(0);
+});
 process.stdout.write(
 	"Loading safetensors checkpoint shards:   0% Completed | 0/2\rLoading safetensors checkpoint shards:  50% Completed | 1/2\n",
 );

@@ -1,7 +1,7 @@
 // `reins pods` over a real sshd: with a real llama-server, and with stand-ins for vLLM, nvidia-smi and Hugging Face.
 import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, readlinkSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -125,6 +125,15 @@ test("V3, V5, V7: models share the GPUs, one that cannot fit is refused early, a
 	]).toEqual([2, "", [false, false]]);
 });
 
+test("stop lets the API process end by itself, then ends its workers, and warns if the memory stays taken", async () => {
+	const { w, pods, onPod, served } = await gpuPod();
+	await pods("start", "Qwen/Qwen3-1B");
+	w.write(onPod("leak"), "");
+	expect((await pods("stop")).stderr).toContain("no memory was freed on GPU 0");
+	expect([existsSync(onPod("asked-to-end")), isAlive(served("Qwen3-1B").worker)]).toEqual([true, false]);
+	rmSync(onPod("leak"));
+});
+
 test("V2, V4, V6: a server that fails is explained, and stopped", async () => {
 	const { w, pods, onPod, served } = await gpuPod();
 	const cases = [
@@ -163,6 +172,14 @@ test("V1: the server outlives a dropped connection and a killed command, which c
 	await eventually(sshd.connections).toBeGreaterThan(connections);
 	child.kill("SIGKILL");
 	const { pid } = served("Qwen3-1B");
+	const [, , , session] = processFile(pid, "stat").split(") ")[1].split(" ");
+	const log = expect.stringMatching(/\/log$/);
+	expect([Number(session), ...[0, 1, 2].map((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`))]).toEqual([
+		pid,
+		"/dev/null",
+		log,
+		log,
+	]);
 	rmSync(onPod("behaviour"));
 	expect(await pods("start", "Qwen/Qwen3-1B")).toMatchObject({
 		code: 0,
@@ -174,9 +191,13 @@ test("V1: the server outlives a dropped connection and a killed command, which c
 test("V8: a key that needs its passphrase fails at once, with the way out, and nothing is saved", async () => {
 	const { w, sshd, pods } = await podWith({});
 	execFileSync(requireProgram("ssh-keygen"), ["-q", "-p", "-N", "a passphrase", "-f", join(sshd.home, "../user")]);
+	const SSH_ASKPASS = w.write("../askpass", `#!/bin/sh\ntouch ${w.path("asked")}\n`);
+	chmodSync(SSH_ASKPASS, 0o755);
+	Object.assign(w.env, { SSH_ASKPASS, SSH_ASKPASS_REQUIRE: "force" });
 	expect(await pods("add", "locked", "ssh", ...sshd.sshArgs, sshd.host)).toMatchObject({
 		code: 1,
 		stderr: expect.stringContaining("ssh-add"),
 	});
 	expect(Object.keys(JSON.parse(w.read("../agent/settings.json")).pods)).toEqual(["box"]);
+	expect(existsSync(w.path("asked"))).toBe(false);
 });

@@ -94,6 +94,37 @@ test("L1, L3: a mention is acknowledged, and runs once in its channel's sandbox;
 	]);
 });
 
+test("events are acknowledged while the model is silent, and an edit starts no turn, even of a message that was never taken", async () => {
+	const gate = heldStep();
+	const { w, slack, start, ended } = await setUpBot(scriptOf(gate.step));
+	await start();
+	const message = slack.say(`${AT} go`, { heard: false });
+	const first = slack.deliver(message);
+	await gate.reached;
+	const old = { type: "message", user: "UANN", ts: "1000000000.000001", text: `${AT} old` };
+	const edit = {
+		type: "message",
+		subtype: "message_changed",
+		channel: "DONE",
+		channel_type: "im",
+		ts: "1000000000.000002",
+	};
+	const envelopes = [
+		first,
+		slack.deliver({ ...message, type: "app_mention" }),
+		slack.deliver(message, 1),
+		slack.deliver({ ...edit, message: old, previous_message: old }),
+		slack.deliver({ ...old, ...edit, message: old }),
+	];
+	await eventually(() => envelopes.filter((id) => !slack.acks.has(id))).toEqual([]);
+	gate.release();
+	await ended(message);
+	expect([
+		w.model.requests.length,
+		slack.calls.filter(({ method, args }) => method.startsWith("chat.") && args.channel === "DONE"),
+	]).toEqual([1, []]);
+});
+
 test("a thread is a session: a reply steers or goes on, and L8: stop aborts at once", async () => {
 	const [first, second] = [heldStep(call("ls", {})), heldStep()];
 	const { w, slack, start, answersIn, textsIn, ended } = await setUpBot(scriptOf(first.step, echo, second.step, echo));
@@ -165,11 +196,62 @@ test("L4, L5, L7: progress is edited about once a second, and a long answer is s
 	expect(parts.map((part) => part.match(/```/g).length)).toEqual([2, 2, 2]);
 	const edits = slack.calls.filter(({ method }) => method === "chat.update").slice(0, -1);
 	expect(edits.length).toBeGreaterThan(1);
+	expect(slack.calls.filter(({ args }) => /<[!@]/.test(args.text ?? ""))).toEqual([]);
 	expect(edits.filter(({ time }, index) => time - edits[index - 1]?.time < 900)).toEqual([]);
 	expect([bot.exitCode, bot.output.stderr]).toEqual([
 		null,
 		expect.stringContaining("Could not update a message: fatal_error"),
 	]);
+});
+
+test("an edit that Slack is slow to answer is not overtaken, and progress escapes what the model wrote", async () => {
+	const [slow, answer] = [heldStep(), heldStep()];
+	const busy = call("bash", { command: "until [ -e go ]; do sleep 0.05; done # <!here>" });
+	const { w, slack, start, ended, inChannel } = await setUpBot(scriptOf({ text: "<!channel>", ...busy }, answer.step));
+	await start();
+	const edits = () => slack.calls.flatMap(({ method, args }) => (method === "chat.update" ? args.text : []));
+	slack.faults["chat.update"] = [slow.step];
+	const message = slack.say(`${AT} go`);
+	await slow.reached;
+	w.write(inChannel("CONE/go"), "");
+	await answer.reached;
+	answer.release();
+	// Longer than the pause between two edits.
+	await new Promise((resolve) => setTimeout(resolve, 1500));
+	expect(edits()).toHaveLength(1);
+	slow.release();
+	await ended(message);
+	expect(edits().at(-1)).toMatch(/^_Done.*&lt;!here&gt;/s);
+	expect(edits().join()).not.toContain("<!");
+});
+
+test("a post that Slack refuses is reported, and the bot goes on", async () => {
+	const { slack, start, answersIn } = await setUpBot(echo);
+	const bot = await start();
+	slack.faults["chat.postMessage"] = ["channel_not_found", "msg_too_long"];
+	slack.say(`${AT} one`);
+	await eventually(() => bot.output.stderr).toContain("Could not post a message: msg_too_long");
+	const message = slack.say(`${AT} two`);
+	await eventually(() => answersIn(message)).toEqual(["re: two"]);
+});
+
+test("a message that was taken a day ago is still known when Slack sends it again", async () => {
+	const { w, slack, start, ended, answersIn } = await setUpBot(echo);
+	const bot = await start();
+	const message = slack.say(`${AT} one`);
+	await ended(message);
+	await eventually(() => answersIn(message)).toEqual(["re: one"]);
+	bot.kill("SIGTERM");
+	await bot.done;
+	const state = JSON.parse(w.read("../slack/bot/state.json"));
+	state.seen[`CONE:${message.ts}`] -= 86_400_000;
+	w.write("../slack/bot/state.json", state);
+	await start();
+	slack.deliver(message, 3);
+	expect(JSON.parse(w.read("../slack/bot/state.json")).seen).toEqual(state.seen);
+	slack.say("two", { thread: message.ts });
+	await eventually(() => answersIn(message)).toEqual(["re: one", "re: two"]);
+	expect(w.model.requests).toHaveLength(2);
 });
 
 test("files go both ways, and each channel has its own memory and skills", async () => {

@@ -116,6 +116,23 @@ test("custom components, inline and as overlays, get the keys and can ask in tur
 	await terminal.settled("Heard: hello");
 });
 
+test.each(["reload", "newSession"])("an overlay closes at %s, and the editor has the keys again", async (action) => {
+	const terminal = await withExtension((reins, { Input }) =>
+		reins.registerCommand("over", {
+			handler(action, ctx) {
+				const input = Object.assign(new Input({ prompt: "overlay: " }), { onSubmit: () => ctx[action]() });
+				void ctx.ui.custom(() => input, { overlay: true });
+			},
+		}),
+	);
+	terminal.submit(`/over ${action}`);
+	await terminal.see("overlay:");
+	terminal.submit("");
+	await terminal.seeNo("overlay:");
+	terminal.submit("hello");
+	await terminal.settled("Heard: hello");
+});
+
 test("renderers draw tools, messages and entries; transformers and completions are used", async () => {
 	const terminal = await withExtension(
 		(reins, { Text }) => {

@@ -1,5 +1,5 @@
 // Working with the model in the terminal: input, runs, and what they draw.
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call } from "../support/cli.mjs";
@@ -57,6 +57,21 @@ test("Escape ends the command, gives the queue back, and /continue goes on", asy
 	terminal.press(ctrl("u"));
 	terminal.submit("/continue");
 	await terminal.settled("Went on.");
+});
+
+test("a folded paste that was queued and taken back is sent as its text", async () => {
+	const project = await setUpTerminal((request, index) => (index ? echo(request) : WAITING));
+	const terminal = await project.open(["start"], { ready: "│ waiting" });
+	const text = numbered(20, "row").join("\n");
+	terminal.press(paste(text));
+	await terminal.see("[paste #1");
+	terminal.press(enter);
+	await terminal.see("Steer: row 0.");
+	terminal.press(esc);
+	await terminal.settled("Stopped.");
+	terminal.submit("");
+	await terminal.settled("Heard: row 0.");
+	expect(prompts(project)).toEqual(["start", text]);
 });
 
 test("a retry says what it waits for, and only a final failure stays", async () => {
@@ -264,6 +279,22 @@ test("a cut-off session says so and goes on, from --resume", async () => {
 	terminal.press(enter);
 	await terminal.settled("Recovered.");
 	expect(project.model.requests[1].raw).toContain("outcome unknown");
+});
+
+test("a session whose folder or model is gone says so, and leaves no stray copy", async () => {
+	const project = await setUpTerminal(echo);
+	mkdirSync(project.path("gone"));
+	await project.bare(["--session-dir", project.sessionDir, "one"], { folder: project.path("gone") });
+	rmSync(project.path("gone"), { recursive: true });
+	const [file] = project.sessionFiles();
+	const argv = [...project.argv([]).slice(0, 2), "--session-dir", project.sessionDir, "--session", file];
+	const refused = await project.open([], { argv, ready: "status 2 restored" });
+	expect(refused.shows("gone, no longer exists")).toBe(true);
+
+	mkdirSync(project.path("gone"));
+	project.write("../agent/models.json", project.read("../agent/models.json").replace('"local"', '"renamed"'));
+	await project.open([], { argv, ready: "local/scripted, cannot be used" });
+	expect(project.sessionFiles()).toEqual([file]);
 });
 
 test("/resume renames and deletes other sessions", async () => {

@@ -77,6 +77,7 @@ describe.each([
 		const { port } = await start(answer, createTlsServer(tls));
 		const reply = await ask(`https://127.0.0.1:${port}`, { http });
 		expect(reply.errorKind).toBe("invalid_request");
+		expect(reply.errorMessage).toContain(`https://127.0.0.1:${port}/chat/completions`);
 		expect(reply.errorMessage).toMatch(/self.signed certificate.*NODE_EXTRA_CA_CERTS/);
 	});
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { modelOf, replyTo, sse, text } from "../../../test/support/ai.mjs";
-import { chatChunk, geminiChunk } from "../../../test/support/wire-streams.mjs";
+import { awsFrame, chatChunk, geminiChunk } from "../../../test/support/wire-streams.mjs";
 
 const callsOf = (reply) => reply.content.map((call) => [call.name, call.arguments]);
 
@@ -244,4 +244,38 @@ test("Gemini: a signature in an empty last part belongs to the text", async () =
 	const wire = sse(geminiChunk([{ text: "Hi" }]), geminiChunk([{ text: "", thoughtSignature: "sig" }], "MAX_TOKENS"));
 	const reply = await replyTo(wire, modelOf("google-generative-ai"));
 	expect([reply.stopReason, reply.content]).toEqual(["length", [{ ...text("Hi"), textSignature: "sig" }]]);
+});
+
+test.each([
+	[
+		"openai-responses",
+		sse({
+			type: "response.completed",
+			response: { output: [{ type: "function_call", call_id: "", name: "f", arguments: null }] },
+		}),
+	],
+	[
+		"anthropic-messages",
+		sse(
+			{ type: "content_block_start", index: 0, content_block: { type: "tool_use", id: "", name: "f", input: null } },
+			{ type: "content_block_stop", index: 0 },
+			{ type: "message_delta", delta: { stop_reason: "end_turn" } },
+		),
+	],
+	["google-generative-ai", sse(geminiChunk([{ functionCall: { id: "", name: "f", args: null } }], "STOP"))],
+	[
+		"bedrock-converse-stream",
+		[
+			awsFrame("contentBlockStart", { contentBlockIndex: 0, start: { toolUse: { toolUseId: "", name: "f" } } }),
+			awsFrame("contentBlockStop", { contentBlockIndex: 0 }),
+			awsFrame("messageStop", { stopReason: "end_turn" }),
+			awsFrame("metadata", { usage: {} }),
+		],
+	],
+])("%s: a call with no id and no arguments, in a reply that plainly stops, is one to run", async (api, wire) => {
+	const { stopReason, content } = await replyTo(wire, modelOf(api));
+	expect([stopReason, content]).toEqual([
+		"toolUse",
+		[{ type: "toolCall", id: expect.stringMatching(/^\w{9}$/), name: "f", arguments: {} }],
+	]);
 });

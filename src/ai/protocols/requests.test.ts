@@ -153,6 +153,14 @@ describe("thinking that is sent back", () => {
 		);
 		expect(plain.input.filter((item) => item.id)).toEqual([]);
 	});
+
+	test.each([undefined, "off", "high"])("Responses asks for encrypted reasoning at the level %s", async (reasoning) => {
+		for (const api of [RESPONSES, AZURE])
+			expect(await bodyOf(thinker(api), [], { reasoning })).toMatchObject({
+				store: false,
+				include: ["reasoning.encrypted_content"],
+			});
+	});
 });
 
 describe("tools", () => {
@@ -181,6 +189,8 @@ describe("tools", () => {
 			free: { default: { const: 1 } },
 		});
 		expect(await schemaFor(RESPONSES, parameters)).toMatchObject({ strict: false, parameters });
+		const { strict = false, parameters: sent } = (await schemaFor(CHAT, parameters)).function;
+		expect([strict, sent]).toEqual([false, parameters]);
 	});
 
 	test.each(APIS)("S17: %s gets no tools field without tools, unless the history needs one", async (api) => {

@@ -1,3 +1,4 @@
+import { constants } from "node:buffer";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
@@ -235,6 +236,24 @@ describe("size", () => {
 		session.moveTo(`e${count - 1}`);
 		expect(said(session)).toHaveLength(count);
 		expect(said(session.createBranchedSession(`e${count - 1}`))).toHaveLength(count);
+	});
+
+	test("a file that is too big for one string is opened, added to, listed and forked", async () => {
+		const { path, storage, open } = setUp(jsonl([header(), messageAt(0, "q0")]));
+		const data = "x".repeat(8 * 2 ** 20);
+		let count = 1;
+		while (fs.statSync(path).size <= constants.MAX_STRING_LENGTH)
+			fs.appendFileSync(path, jsonl([entry(count++, "custom", { customType: "bulk", data })]));
+		const session = open();
+		session.appendMessage(reply("a1"));
+		session.close();
+		expect([said(session), session.warnings]).toEqual([["q0", "a1"], []]);
+		expect(await storage.list()).toMatchObject([{ firstMessage: "q0", messageCount: 2 }]);
+		const fork = SessionManager.forkFrom(path, "/project", storage);
+		await fork.sync();
+		fork.close();
+		expect(fs.statSync(fork.getSessionFile()).size).toBeGreaterThan(constants.MAX_STRING_LENGTH);
+		expect(said(fork)).toEqual(["q0", "a1"]);
 	});
 
 	test("listing 5,000 sessions finds a name given in mid-file, and then reads only files that changed", async () => {
