@@ -1,4 +1,4 @@
-// The figures of docs/web.md: the server's memory for each session that streams, and a long session in Chromium.
+// The cost of `reins web`: the server's memory for each session that streams, and a long session in Chromium.
 //
 //   npm run build && node bench/web.mjs
 import { readFileSync } from "node:fs";
