@@ -333,3 +333,15 @@ test("/share masks credentials, asks first, and hands the page to gh", async () 
 		stderr: expect.stringContaining("nobody to ask"),
 	});
 });
+
+test("lists show a prompt by what was typed, or else by the names of its files", async () => {
+	const w = await setUp([DONE], { files: { "error.log": "It broke.\n".repeat(100), "dot.png": PNG } });
+	await w.run(["--session-id", "twin-1", "@error.log", "@dot.png", "Why?"]);
+	await w.run(["--session-id", "twin-2", "@dot.png"]);
+	const { stderr } = await w.run(["--session", "twin", "go"]);
+	expect(stderr).toContain("twin-1  Why?");
+	expect(stderr).toContain(`twin-2  ${w.path("dot.png").slice(0, 60)}`);
+	expect((await w.run(["--session", "twin-1", "/fork"])).stderr).toMatch(/^\w+ Why\?$/m);
+	const { rows } = await w.rpc(["--session", "twin-1"]).send("get_outline");
+	expect(rows[0].text).toBe("Why?");
+});

@@ -2,6 +2,7 @@ import type { AgentMessage } from "../agent/events.ts";
 import { type AssistantMessage, type ToolCall, textOf } from "../ai/messages.ts";
 import { headOf } from "../env/bytes.ts";
 import { messageIn } from "../log/entries.ts";
+import { promptTitle } from "../log/prompt-text.ts";
 import { markdown } from "./markdown.ts";
 import { html, type Markup } from "./markup.ts";
 import { card, imagesIn, isShort, outputView, toolView } from "./tool-view.ts";
@@ -111,7 +112,8 @@ export function previewOf({ entry }: TreeNode): string {
 		if (message.role === "compactionSummary") return "Compaction";
 		if (message.role === "branchSummary") return "Branch summary";
 		if (message.role === "toolResult") return `Result of ${message.toolName}`;
-		const text = message.role === "bashExecution" ? `! ${message.command}` : textOf(message.content);
+		const read = message.role === "user" ? promptTitle : textOf;
+		const text = message.role === "bashExecution" ? `! ${message.command}` : read(message.content);
 		return (
 			headOf(text.trim(), 100)
 				.replace(/^#+ |\*\*|`/gm, "")

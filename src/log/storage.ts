@@ -50,7 +50,7 @@ export interface SessionInfo {
 	created: Date;
 	modified: Date;
 	messageCount: number;
-	/** The start of the first prompt. */
+	/** The start of the first prompt, without its attached files. */
 	firstMessage: string;
 }
 

@@ -269,6 +269,8 @@ test("commands complete, pickers and attachments reach the model, and a folder t
 	await page.locator("#completions").getByText("local/thinker").waitFor();
 	await say("!echo own$((1+1))");
 	await sees("own2");
+	await say("!!echo private");
+	await sees("not sent");
 
 	await page.getByRole("combobox", { name: "Model" }).selectOption("local/thinker");
 	await page.getByRole("combobox", { name: "Thinking level" }).selectOption("high");

@@ -13,8 +13,8 @@ import { parseOptions } from "./parse-options.ts";
 type Finding = [verdict: "ok" | "note" | "warning" | "error", text: string];
 
 const PROGRAMS: [name: string, neededFor: string][] = [
-	["git", "the workspace snapshot"],
-	["ssh", "--ssh"],
+	["git", "the workspace snapshot, worktrees, batches and packages from git"],
+	["ssh", "--ssh and pods"],
 	["gh", "/share"],
 ];
 

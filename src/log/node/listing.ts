@@ -2,7 +2,7 @@
 // what was found is kept in an index beside the files until the file changes.
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { textOf } from "../../ai/messages.ts";
+import { promptTitle } from "../prompt-text.ts";
 import type { SessionInfo } from "../storage.ts";
 import { EntryNode } from "../tree.ts";
 import { readSessionFile } from "./reader.ts";
@@ -44,7 +44,7 @@ function summarize(path: string): Summary | null {
 		for (const stored of messages) {
 			const { entry } = new EntryNode(stored, undefined);
 			if (entry.type !== "message" || entry.message.role !== "user") continue;
-			firstMessage = textOf(entry.message.content).slice(0, 300).toWellFormed();
+			firstMessage = promptTitle(entry.message.content);
 			break;
 		}
 		const name = entries.findLast((entry) => entry.type === "session_info")?.name?.trim() || undefined;

@@ -26,7 +26,10 @@ export function describeSession(session: AgentSession): string {
 		["Id", stats.sessionId],
 		["File", stats.sessionFile ?? "none: this session is not saved"],
 		["Model", session.model && `${fullName(session.model)}, thinking ${session.thinkingLevel}`],
-		["Messages", `${stats.userMessages} yours, ${stats.assistantMessages} replies, ${stats.toolCalls} tool calls`],
+		[
+			"Messages",
+			`${stats.userMessages} from you, ${stats.assistantMessages} from the model, ${stats.toolCalls} tool call${stats.toolCalls === 1 ? "" : "s"}`,
+		],
 		["Context", used],
 		[
 			"Tokens",

@@ -1,4 +1,5 @@
 // The slash commands that work in any frontend. A frontend adds its own, and may put a picker in place of one.
+
 import { THINKING_LEVELS } from "../../ai/model.ts";
 import { ConfigError } from "../../config/errors.ts";
 import { fullName } from "../../config/models/match.ts";
@@ -7,6 +8,7 @@ import { saveTrust } from "../../config/trust.ts";
 import type { CommandDefinition, Completion } from "../../extensions/api.ts";
 import type { Dialogs } from "../../extensions/ui.ts";
 import { splitArguments } from "../../harness/resources/templates.ts";
+import { promptTitle } from "../../log/prompt-text.ts";
 import type { AgentSessionRuntime } from "../runtime.ts";
 import { describeCommands, describeSession } from "./reports.ts";
 
@@ -102,7 +104,7 @@ export function builtinCommands(runtime: AgentSessionRuntime, ui: Dialogs): Reco
 				const prompts = runtime.session.getUserMessagesForForking();
 				if (!prompts.length) throw new ConfigError("There is no prompt to fork from yet.");
 				const labels = prompts.map(
-					({ entryId, text }) => `${entryId} ${text.replace(/\s+/g, " ").slice(0, 100).toWellFormed()}`,
+					({ entryId, text }) => `${entryId} ${promptTitle(text).replace(/\s+/g, " ").slice(0, 100).toWellFormed()}`,
 				);
 				if (!given && !ctx.hasUI)
 					throw new ConfigError(`Name the prompt to fork before, as in /fork <id>:\n${labels.join("\n")}`);

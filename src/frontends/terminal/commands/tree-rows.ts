@@ -1,9 +1,9 @@
 // A session's entries as the rows of a tree. It goes down the page, and to the right only where it forks.
 import { textOf, toolCallsOf } from "../../../ai/messages.ts";
 import { messageIn, type SessionEntry } from "../../../log/entries.ts";
+import { splitAttachments } from "../../../log/prompt-text.ts";
 import type { SessionManager } from "../../../log/session-manager.ts";
 import { plainLine } from "../../../tui/ansi.ts";
-import { splitAttachments } from "../input/mentions.ts";
 
 export const FILTERS = ["default", "no-tools", "user-only", "labeled-only", "all"] as const;
 export type TreeFilter = (typeof FILTERS)[number];

@@ -2,12 +2,12 @@ import { ConfigError } from "../../../config/errors.ts";
 import type { ThemeColor } from "../../../extensions/theme.ts";
 import type { NavigateOptions } from "../../../harness/navigation.ts";
 import { messageIn } from "../../../log/entries.ts";
+import { promptTitle, splitAttachments } from "../../../log/prompt-text.ts";
 import { plainLine } from "../../../tui/ansi.ts";
 import type { SelectItem } from "../../../tui/components/select-list.ts";
 import { runCommand } from "../../commands.ts";
 import type { App } from "../app-state.ts";
 import type { PickerKey } from "../dialogs/picker.ts";
-import { splitAttachments } from "../input/mentions.ts";
 import { accent, dim, theme } from "../theme/theme.ts";
 import { FILTERS, type TreeFilter, type TreeRow, treeNodes, treeRows } from "./tree-rows.ts";
 
@@ -124,7 +124,7 @@ export async function navigateTree(app: App): Promise<void> {
 export async function forkSession({ session, stage, runtime, editor }: App): Promise<void> {
 	const items = session
 		.getUserMessagesForForking()
-		.map(({ entryId, text }) => ({ value: entryId, label: plainLine(splitAttachments(text).typed.slice(0, 300)) }));
+		.map(({ entryId, text }) => ({ value: entryId, label: plainLine(promptTitle(text)) }));
 	if (items.length === 0) throw new ConfigError("There is no prompt to fork from yet.");
 	const chosen = await stage.ask.pick("Start a new session from before which prompt?", {
 		items,

@@ -6,7 +6,6 @@ import { attachFile } from "../../../session/attachments.ts";
 import type { AgentSessionServices } from "../../../session/services.ts";
 
 const MENTION = /(?<=^|[\s(])@(?:"([^"\n]+)"|([^\s"]+))/g;
-const ATTACHMENT = /(?:^|\n\n)<file name=("(?:[^"\\\n]|\\.)*")>(\n.*?\n)??<\/file>(?=\n\n|$)/gs;
 const MAX_MENTIONS = 50;
 /** A larger file would fill much of the context. Its name alone lets the model read the parts that it needs. */
 const MAX_TEXT_LENGTH = 256 * 1024;
@@ -53,14 +52,4 @@ export async function attachMentions(
 		text: [text, ...parts.keys()].join("\n\n"),
 		images: [...parts.values()].filter((image) => image !== undefined),
 	};
-}
-
-/** Takes a prompt apart again. */
-export function splitAttachments(text: string): { typed: string; files: { path: string; lines: number }[] } {
-	const files: { path: string; lines: number }[] = [];
-	const typed = text.replace(ATTACHMENT, (_, name: string, content = "") => {
-		files.push({ path: name.slice(1, -1).replace(/\\(.)/g, "$1"), lines: Math.max(0, content.split("\n").length - 2) });
-		return "";
-	});
-	return { typed: typed.replace(/^\n+/, ""), files };
 }

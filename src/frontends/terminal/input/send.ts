@@ -2,10 +2,11 @@
 import { messageOf } from "../../../ai/failure.ts";
 import { NodeExecutionEnv } from "../../../env/node/node-env.ts";
 import { AgentHarnessError } from "../../../harness/errors.ts";
+import { splitAttachments } from "../../../log/prompt-text.ts";
 import { parseSlashLine } from "../../../session/slash.ts";
 import { runCommand } from "../../commands.ts";
 import type { App } from "../app-state.ts";
-import { attachMentions, splitAttachments } from "./mentions.ts";
+import { attachMentions } from "./mentions.ts";
 
 export class Sender {
 	readonly #app: App;

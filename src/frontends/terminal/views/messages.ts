@@ -1,12 +1,12 @@
 // Messages that are whole when they are drawn.
 import { type AssistantMessage, type ImageContent, type TextContent, textOf } from "../../../ai/messages.ts";
+import { splitAttachments } from "../../../log/prompt-text.ts";
 import { plainLine, plainText } from "../../../tui/ansi.ts";
 import { Image } from "../../../tui/components/image.ts";
 import { frame, innerWidth } from "../../../tui/components/text.ts";
 import { Markdown } from "../../../tui/markdown/markdown.ts";
 import { wrapTextWithAnsi } from "../../../tui/wrap.ts";
 import { counted, dotted, dottedRows, shortPath } from "../format.ts";
-import { splitAttachments } from "../input/mentions.ts";
 import { keyHint } from "../keybindings.ts";
 import { getMarkdownTheme } from "../theme/component-themes.ts";
 import { accent, dim, inColor, muted, theme } from "../theme/theme.ts";

@@ -1,8 +1,8 @@
 // Sessions in IndexedDB: the lines of the session format in `lines`, and what a list needs in `sessions`.
 import { messageOf } from "../../../ai/failure.ts";
-import { textOf } from "../../../ai/messages.ts";
 import type { SessionEntry, SessionHeader } from "../../../log/entries.ts";
 import { parseRecord } from "../../../log/parse.ts";
+import { promptTitle } from "../../../log/prompt-text.ts";
 import {
 	SessionError,
 	type SessionInfo,
@@ -25,7 +25,7 @@ function note(info: SessionInfo, line: string): void {
 	if (record?.type === "session_info") info.name = record.name || undefined;
 	if (record?.type !== "message") return;
 	info.messageCount++;
-	if (record.message.role === "user") info.firstMessage ||= textOf(record.message.content).slice(0, 300).toWellFormed();
+	if (record.message.role === "user") info.firstMessage ||= promptTitle(record.message.content);
 }
 
 /** A session's location is its id. IndexedDB is asynchronous and the interface is not, so `claim` comes before `open`. */

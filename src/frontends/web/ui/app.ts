@@ -12,7 +12,7 @@ const TYPING_MS = 200;
 const MAX_ROWS = 200;
 const STATES = { running: "Running", waiting: "Needs you" };
 
-const titleOf = ({ title }: SessionRow): string => title.split("<file name=")[0]?.trim() || "Untitled";
+const titleOf = ({ title }: SessionRow): string => title.trim() || "Untitled";
 
 function ageOf(time: number): string {
 	const minutes = Math.floor((Date.now() - time) / 60_000);

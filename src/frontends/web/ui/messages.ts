@@ -123,9 +123,10 @@ export function rowView(row: Row, place: RowPlace): unknown {
 				${rendered(id, async () => markup`${await markdown(textOf(message.content), { breaks: true })}${imagesIn(message.content)}`)}
 			</div>`;
 		case "bashExecution": {
-			const { command, output, exitCode, cancelled } = message;
-			const status = cancelled ? "cancelled" : exitCode ? `exit code ${exitCode}` : "";
-			const head = { name: "You ran", subject: command, status, failed: status !== "", open: true };
+			const { command, output, exitCode, cancelled, excludeFromContext } = message;
+			const ending = cancelled ? "cancelled" : exitCode ? `exit code ${exitCode}` : "";
+			const status = [ending, excludeFromContext && "not sent"].filter(Boolean).join(" · ");
+			const head = { name: "You ran", subject: command, status, failed: ending !== "", open: true };
 			return rendered(id, async () => card({ ...head, body: await outputView(output) }));
 		}
 		case "compactionSummary":
