@@ -6,11 +6,12 @@ import { call, REINS, setUp } from "./support/cli.mjs";
 import { setUpTerminal } from "./support/interactive.mjs";
 import { ROOT, SAMPLES } from "./support/manual.mjs";
 import { program, serveHttp } from "./support/mcp-server.mjs";
-import { startRegistry } from "./support/npm-registry.mjs";
 import { KEYS, quoted } from "./support/terminal.mjs";
 import { resultsIn } from "./support/user.mjs";
 
 const DONE = { text: "done" };
+const EXTENSION = "export default () => {};";
+const SKILL = "---\ndescription: B\n---\n";
 const QUIET = { code: 0, stderr: "" };
 
 /** Puts something of the test's in place of what a sample names, which must be there. */
@@ -88,7 +89,7 @@ const CHECKS = {
 	async "batch.md sh 1"(sample) {
 		const it = await setUpBatch([DONE], [], { files: { "src/lexer.js": "newLog();\n" } });
 		standIn(it, "npm", "true");
-		await runScript(it, `exec 2>&1\n${sample}`);
+		expect(await runScript(it, `exec 2>&1\n${sample}`)).toMatch(/pass {2}lexer .* 1 turn /);
 		expect(it.read("../results/results.jsonl").match(/"passed":true/g)).toHaveLength(2);
 	},
 	async "cli.md sh 1"(sample) {
@@ -160,21 +161,14 @@ const CHECKS = {
 		expect(await runScript(it, `exec 2>&1\n${sample}`)).toMatch(/local +sonnet.*claude-opus-5.*done/s);
 	},
 	async "packages.md json 1"(sample) {
-		const it = await setUp([], { settings: JSON.parse(sample) });
-		const registry = await startRegistry(it.home);
-		const extension = "export default () => {};";
-		const files = { "extensions/new.ts": extension, "extensions/legacy.ts": extension, "skills/a/SKILL.md": "" };
-		registry.publish({ name: "@scope/tools", version: "1.0.0" }, files);
-		it.env.npm_config_registry = registry.url;
-		expect(await it.bare(["install", "npm:@scope/tools"], { variables: { REINS_OFFLINE: "" } })).toMatchObject({
-			code: 0,
-		});
+		const it = await setUp([], { settings: JSON.parse(swap(sample, "npm:@scope/tools", "./tools")) });
+		for (const name of ["new", "legacy"]) it.write(`../agent/tools/extensions/${name}.ts`, EXTENSION);
+		it.write("../agent/tools/skills/b/SKILL.md", SKILL);
 		expect((await it.bare(["doctor"])).stdout).toMatch(/Extensions: \S+new\.ts\n.*Skills: none/s);
 	},
 	async "packages.md json 2"(sample) {
-		const extension = "export default () => {};";
-		const files = { "tools/package.json": sample, "tools/src/a.ts": extension, "tools/src/a.test.ts": extension };
-		const it = await setUp([], { files: { ...files, "tools/skills/b/SKILL.md": "---\ndescription: B\n---\n" } });
+		const files = { "tools/package.json": sample, "tools/src/a.ts": EXTENSION, "tools/src/a.test.ts": EXTENSION };
+		const it = await setUp([], { files: { ...files, "tools/skills/b/SKILL.md": SKILL } });
 		expect(await it.bare(["install", "./tools"])).toMatchObject({ code: 0 });
 		expect((await it.bare(["doctor"])).stdout).toMatch(/Extensions: \S+a\.ts\n.*Skills: b/s);
 	},

@@ -29,7 +29,7 @@ export class Progress {
 		if (passed) this.#passed++;
 		const why = (error ?? stopped ?? "").split("\n")[0]?.slice(0, 300);
 		this.#print(
-			`${passed ? "pass" : "FAIL"}  ${id}  ${model}  ${turns} turns  ${formatCost(cost)}  ${why}`
+			`${passed ? "pass" : "FAIL"}  ${id}  ${model}  ${turns} ${turns === 1 ? "turn" : "turns"}  ${formatCost(cost)}  ${why}`
 				.replaceAll("\n", " ")
 				.trimEnd(),
 		);
