@@ -21,15 +21,14 @@ export function describeSession(session: AgentSession): string {
 		usage?.tokens === null
 			? "not measured since the compaction"
 			: usage && `${formatCount(usage.tokens)} of ${formatCount(usage.contextWindow)} tokens`;
+	const replies = `${stats.assistantMessages} ${stats.assistantMessages === 1 ? "reply" : "replies"}`;
+	const calls = `${stats.toolCalls} tool call${stats.toolCalls === 1 ? "" : "s"}`;
 	const rows: [string, string | undefined][] = [
 		["Name", session.sessionName],
 		["Id", stats.sessionId],
 		["File", stats.sessionFile ?? "none: this session is not saved"],
 		["Model", session.model && `${fullName(session.model)}, thinking ${session.thinkingLevel}`],
-		[
-			"Messages",
-			`${stats.userMessages} from you, ${stats.assistantMessages} from the model, ${stats.toolCalls} tool call${stats.toolCalls === 1 ? "" : "s"}`,
-		],
+		["Messages", `${stats.userMessages} yours, ${replies}, ${calls}`],
 		["Context", used],
 		[
 			"Tokens",
