@@ -35,12 +35,13 @@ const PIECES = [
 		"!",
 	],
 	...["(", ")", "$(", "<(", "{", "}", "${x:-", "${x#", "$[", "]", ",", "=", "*", "<", ">", "2>", ">&", "<<<", "-"],
-	...["<<E\n", "<<'E'\n", "<<-E\n", "\nE\n", "ok ", "ok ", "bad", " bad ", "$(bad)", "`bad`", "x"],
+	...["<<E\n", "<<'E'\n", "<<-E\n", "\nE\n", "ok ", "ok ", "bad", " bad ", "$(bad)", "`bad`", "x", "\\x24(bad)"],
 ];
 const FORMS = [
 	...["(ok @)", "{ ok @; }", "ok $(ok @)", 'ok "$(ok @)"', "ok `ok @`", "ok '@'", 'ok "@"', "ok $'@'", "ok # @"],
 	...["ok ${x:-@}", 'ok "${x:-@}"', 'ok "${x#@}"', "ok <<E\n@\nE", "ok <<'E'\n@\nE", "case x in x) ok @;; esac"],
 	...["[[ @ ]]", "if ok @; then ok; fi", "ok @", "@"],
+	...['ok "${x:?@}"', 'ok "${0:+@}"', 'ok "${0%@}"', 'ok "${0^@}"', 'ok $"@"', "ok <<<@"],
 ];
 const commands = fc
 	.tuple(fc.array(fc.constantFrom(...FORMS), { minLength: 1, maxLength: 2 }), textOf(PIECES, 7))
@@ -90,6 +91,20 @@ test("a command that passes a deny rule does not run the denied program, in the 
 	});
 	await checkProperty(property, { numRuns: 200 });
 });
+
+test.each([`ok "\${x:-$'$(bad)'}"`, `ok "\${x:-$'\\x24(bad)'}"`])("%s runs a program, so it asks", async (command) => {
+	const { verdict, run } = setUp();
+	expect(run(command).ranBad).toBe(true);
+	expect((await verdict(command, { allow: ["bash(ok *)"] })).action).toBe("ask");
+	expect((await verdict(command, { mode: "auto", deny: ["bash(bad *)"] })).action).toBe("ask");
+});
+
+test.each(["ok $(bad)\r", "ok > '../name '"])(
+	"'always' offers no rule that cannot be written, as for %j",
+	async (command) => {
+		expect(await setUp().verdict(command, {})).toMatchObject({ action: "ask", rules: undefined });
+	},
+);
 
 test("the rules that 'always' offers are valid, and allow the command", async () => {
 	const { verdict } = setUp();

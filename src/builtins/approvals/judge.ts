@@ -48,6 +48,9 @@ type Test = (pattern: string, allows: boolean) => boolean | Promise<boolean>;
 const STEERING = /\/\.(git|reins|pi)(\/|$)/i;
 const MAX_FOLDERS = 16;
 
+/** White space at the end of a pattern is dropped when it is read, so such a rule would allow something else. */
+const hasRule = ({ rule }: Finding): boolean => rule !== undefined && !/\s\)$/.test(rule);
+
 export async function judge(call: Call, policy: Policy, fs: FileSystem): Promise<Verdict> {
 	const findings = await new Judge(policy, fs, call.toolName.toLowerCase()).findings(call);
 	const first = (action: Finding["action"]): Finding | undefined => findings.find((each) => each.action === action);
@@ -55,7 +58,7 @@ export async function judge(call: Call, policy: Policy, fs: FileSystem): Promise
 	if (denied) return { action: "deny", reason: denied.reason };
 	if (open && policy.mode === "never") return { action: "deny", reason: `${open.reason}, and toolApproval is "never"` };
 	const pending = findings.filter(({ action }) => action === "ask" || policy.mode === "ask");
-	const rules = pending.every(({ rule }) => rule) ? [...new Set(pending.map(({ rule }) => rule as string))] : undefined;
+	const rules = pending.every(hasRule) ? [...new Set(pending.map(({ rule }) => rule as string))] : undefined;
 	return pending[0] ? { action: "ask", reason: (asked ?? pending[0]).reason, rules } : { action: "allow", reason: "" };
 }
 

@@ -104,7 +104,9 @@ export function analyzeShell(command: string): ShellAnalysis {
 
 /** In these places bash runs a command that is hidden in a variable's value, or assigns to a variable. */
 function isEvaluated(node: SyntaxNode): boolean {
-	if (node.type === "ParameterExpansion") return node.prefix === "!" || node.index !== undefined;
+	// Between double quotes, bash decodes a $'…' in an expansion, and then expands what that gave.
+	if (node.type === "ParameterExpansion")
+		return node.prefix === "!" || node.index !== undefined || /\$(\\\n)*'/.test(node.text);
 	if (node.type === "Default") return node.operator.endsWith("=");
 	if (node.type === "TestUnary" || node.type === "TestBinary") return /^-(v|R|eq|ne|lt|le|gt|ge)$/.test(node.operator);
 	return node.type.startsWith("Arithmetic") || ["Slice", "Transform", "Unknown"].includes(node.type);
