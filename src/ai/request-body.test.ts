@@ -27,7 +27,18 @@ test("whatever happens to a transcript, each body is its plain JSON, and stays s
 			for (const [body, expected] of sent) expect(JSON.parse(textOf(body))).toEqual(expected);
 		},
 	);
-	await checkProperty(property, { numRuns: 300 });
+	await checkProperty(property, {
+		numRuns: 300,
+		examples: [
+			[
+				[
+					["grow", 0, {}],
+					["grow", 0, new Date(0)],
+				],
+				{},
+			],
+		],
+	});
 });
 
 test("what was sent before is not encoded again", () => {

@@ -25,7 +25,7 @@ function isSame(copy: unknown, value: unknown): boolean {
 	if (copy === value) return true;
 	if (Array.isArray(copy))
 		return Array.isArray(value) && copy.length === value.length && copy.every((item, i) => isSame(item, value[i]));
-	if (!isObject(copy) || !isObject(value)) return false;
+	if (!isObject(copy) || !isObject(value) || Object.getPrototypeOf(value) !== Object.prototype) return false;
 	let surplus = 0;
 	for (const _key in value) surplus++;
 	for (const key in copy) {

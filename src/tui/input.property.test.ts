@@ -65,5 +65,5 @@ test("after any noise the next key is heard, and an editor holds only text, with
 			expect(editor.getText().isWellFormed() && input.getValue().isWellFormed()).toBe(true);
 		},
 	);
-	await checkProperty(property, { numRuns: 1000 });
+	await checkProperty(property, { numRuns: 1000, examples: [["\x1b[200~\t", [], 0, 4]] });
 });

@@ -1,17 +1,21 @@
 // Property tests are seeded and quick. With REINS_FUZZ_SECONDS, each runs that long on a fresh seed, or on
 // REINS_FUZZ_SEED, and says how many cases it tried.
+import { randomInt } from "node:crypto";
 import fc from "fast-check";
 import { expect } from "vitest";
 
 const { REINS_FUZZ_SECONDS: seconds, REINS_FUZZ_SEED: given } = process.env;
+const BATCH = 100;
 
 /** `quick` is for fast-check, in an ordinary run. */
 export async function checkProperty(property, quick) {
 	if (!seconds) return fc.assert(property, { seed: 1, ...quick });
-	const long = { seed: given ? Number(given) : undefined, numRuns: Infinity, interruptAfterTimeLimit: seconds * 1000 };
-	const run = await fc.check(property, long);
-	process.stdout.write(`fuzz: ${run.numRuns} cases, seed ${run.seed}: ${expect.getState().currentTestName}\n`);
-	if (run.failed) throw new Error(await fc.asyncDefaultReportMessage(run), { cause: run.errorInstance });
+	// In batches, since a case that was interrupted would run on into the next test.
+	const first = given ? Number(given) : randomInt(2 ** 30);
+	let cases = 0;
+	for (let seed = first, end = Date.now() + seconds * 1000; Date.now() < end; seed++, cases += BATCH)
+		await fc.assert(property, { seed, numRuns: BATCH });
+	process.stdout.write(`fuzz: ${cases} cases from seed ${first}: ${expect.getState().currentTestName}\n`);
 }
 
 /** Text that is made of these pieces. */

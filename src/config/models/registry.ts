@@ -67,11 +67,11 @@ export class ModelRegistry {
 		this.#composed.clear();
 	}
 
-	/** A second registration adds to the first; undefined takes both back. */
 	extensionConfig(id: string): ProviderConfig | undefined {
 		return this.#fromExtensions.get(id);
 	}
 
+	/** A second registration adds to the first; undefined takes both back. */
 	setExtension(id: string, config: ProviderConfig | undefined): void {
 		if (config) this.#fromExtensions.set(id, { ...this.#fromExtensions.get(id), ...config });
 		else this.#fromExtensions.delete(id);

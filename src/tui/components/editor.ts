@@ -7,7 +7,7 @@ import { TextBuffer } from "../editing/text-buffer.ts";
 import { getKeybindings } from "../keybindings.ts";
 import { pastedText } from "../keys.ts";
 import type { TUI } from "../tui.ts";
-import { expandTabs, visibleWidth } from "../width.ts";
+import { expandTabs, truncateToWidth, visibleWidth } from "../width.ts";
 import { movedIndex, type SelectListTheme } from "./select-list.ts";
 
 export interface EditorTheme {
@@ -256,7 +256,8 @@ export class Editor implements EditorComponent, Focusable {
 		const indent = " ".repeat(this.#paddingX);
 		const shown = rows.slice(first, first + size).map(({ start, text }, offset) => {
 			const hasCursor = first + offset === current;
-			return indent + (hasCursor ? withCursor(text, this.#buffer.cursor - start, this.focused) : expandTabs(text));
+			const row = hasCursor ? withCursor(text, this.#buffer.cursor - start, this.focused) : expandTabs(text);
+			return truncateToWidth(indent + row, width, "");
 		});
 		const menu = this.#completion.menu?.render(width) ?? [];
 		return [this.#rule(width, "↑", first), ...shown, this.#rule(width, "↓", rows.length - first - size), ...menu];

@@ -1,6 +1,6 @@
 // The block structure of Markdown, read line by line. A parser that takes a whole text would make each frame cost
 // as much as the open list or code block; here a line is laid out once, with at most a few lines held back.
-import { expandTabs } from "../width.ts";
+import { expandTabs, sliceByColumn } from "../width.ts";
 import { wrapTextWithAnsi } from "../wrap.ts";
 import { renderInline } from "./inline.ts";
 import { renderTable, startsTable } from "./table.ts";
@@ -27,6 +27,8 @@ const HEADING = /^ {0,3}(#{1,6})(?: +(.*))?$/;
 /** A line of code that is not indented, and opens nothing. */
 const AT_TOP_LEVEL = /^(?=\S).*[^{[(:,\s]\s*$/;
 const LIMITS = { depth: 8, paragraphLines: 8, paragraphLength: 2000, tableRows: 100, context: 12, openContext: 200 };
+/** Nesting that would leave fewer columns than this loses its outer levels. */
+const MIN_ROOM = 8;
 
 export class BlockReader {
 	width = 80;
@@ -140,7 +142,7 @@ export class BlockReader {
 		const mark = line.trim();
 		if (code.fence && spaces < code.indent + 4 && mark.startsWith(code.fence) && /^(`+|~+)$/.test(mark)) {
 			this.close();
-			this.#emit([this.#theme.codeBlockBorder(mark)]);
+			this.#emit(wrapTextWithAnsi(this.#theme.codeBlockBorder(mark), this.#room));
 		} else this.#held.push(line.slice(Math.min(spaces, code.indent)));
 		return true;
 	}
@@ -205,9 +207,12 @@ export class BlockReader {
 		this.#emit(wrapTextWithAnsi(heading(level === 1 ? underline(text) : text), this.#room));
 	}
 
+	get #indent(): number {
+		return this.#nesting.reduce((sum, level) => sum + (level.quote ? 2 : level.marker.length), 0);
+	}
+
 	get #room(): number {
-		const used = this.#nesting.reduce((sum, level) => sum + (level.quote ? 2 : level.marker.length), 0);
-		return Math.max(4, this.width - used);
+		return Math.max(MIN_ROOM, this.width - this.#indent);
 	}
 
 	#prefix(withMarkers: boolean): string {
@@ -217,7 +222,9 @@ export class BlockReader {
 			level.drawn = true;
 			return this.#theme.listBullet(level.marker);
 		};
-		return this.#nesting.map(draw).join("");
+		const prefix = this.#nesting.map(draw).join("");
+		const fitting = Math.max(0, this.width - this.#room);
+		return this.#indent > fitting ? sliceByColumn(prefix, this.#indent - fitting, fitting) : prefix;
 	}
 
 	/** Empty lines are drawn as one, and only between other rows. */

@@ -91,6 +91,11 @@ test("a streamed text ends up as the whole text does, however it is cut", async 
 	await checkProperty(property, { seed: 2, numRuns: 1000 });
 });
 
+test("nesting that is wider than the window loses its outer levels, and none of its text", () => {
+	expect(render("> - [x] - [x] - some words", 12)).toEqual(["] • some", "    words"]);
+	expect(render(`\`\`\`\n${"`".repeat(14)}`, 12)).toEqual(["```", "`".repeat(12), "``"]);
+});
+
 test("any text, whole or streamed, is drawn within any width, and cannot steer the terminal", async () => {
 	const marks = [
 		..."\n\n\n\r\t  *_~`[]()<>!|\\#&:-=",
