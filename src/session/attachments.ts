@@ -11,6 +11,12 @@ export function overLimit(what: string, limitMiB: number): ConfigError {
 	);
 }
 
+/** For images that come as data, as over RPC. Throws a `ConfigError`. */
+export function checkImageSizes(images: readonly ImageContent[] = [], limitMiB = 32): void {
+	if (images.some(({ data }) => Buffer.byteLength(data, "base64") > limitMiB * 2 ** 20))
+		throw overLimit("An image", limitMiB);
+}
+
 export function decodeInput(bytes: Uint8Array, what: string): string {
 	const text = decodeUtf8(bytes);
 	if (text === undefined || text.includes("\0"))

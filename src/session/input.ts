@@ -8,6 +8,7 @@ import { NO_MODEL_HELP } from "../config/models/model-runtime.ts";
 import type { CustomMessageInput, ExtensionCommandContext, SendMessageOptions } from "../extensions/context.ts";
 import type { InputSource } from "../extensions/events.ts";
 import { AgentHarnessError } from "../harness/errors.ts";
+import { checkImageSizes } from "./attachments.ts";
 import type { SessionCore } from "./core.ts";
 import { customMessage } from "./extension-bridge.ts";
 import { expandSlashLine, findCommand, parseSlashLine, type SlashLine } from "./slash.ts";
@@ -192,6 +193,7 @@ export class InputPipeline {
 		if (action === "handled") return undefined;
 		const expanded = options.expandPromptTemplates === false ? text : expandSlashLine(core, text);
 		if (!expanded.trim() && !images?.length) throw new ConfigError("The message is empty.");
+		checkImageSizes(images, core.services.settingsManager.get().limits?.inputMiB);
 		return userMessage(expanded, images);
 	}
 

@@ -71,7 +71,8 @@ export function createBashTool(
 			});
 			clearTimeout(timer);
 			if (!result.ok) {
-				const advice = result.error.code === "timeout" ? " If it needs longer, give a larger timeout." : "";
+				const setting = timeout ? "" : " That is the default (shellTimeoutSeconds).";
+				const advice = result.error.code === "timeout" ? `${setting} If it needs longer, give a larger timeout.` : "";
 				return { ...report(output, result.error.message + advice), isError: true };
 			}
 			const { exitCode } = result.value;

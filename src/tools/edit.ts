@@ -52,7 +52,9 @@ export function createEditTool(
 	/** Only text that turns back into the very same bytes. */
 	async function open({ path, size }: FileInfo, signal?: AbortSignal): Promise<string> {
 		if (size > maxFileBytes)
-			throw new Error(`${path} is ${formatSize(size)}; edit's limit is ${formatSize(maxFileBytes)}. Use sed in bash.`);
+			throw new Error(
+				`${path} is ${formatSize(size)}; edit's limit is ${formatSize(maxFileBytes)} (limits.editMiB). Use sed in bash.`,
+			);
 		const bytes = unwrap(await fs.readBinaryFile(path, signal));
 		const text = decodeUtf8(bytes, { keepBom: true });
 		if (text !== undefined) return text;

@@ -114,7 +114,7 @@ export function createReadTool(
 		const size = formatSize(info.size);
 		if (info.size > maxImageBytes)
 			throw new Error(
-				`${info.path} is ${size}; the limit for an image is ${formatSize(maxImageBytes)}. Shrink a copy.`,
+				`${info.path} is ${size}; the limit for an image is ${formatSize(maxImageBytes)} (limits.inputMiB). Shrink a copy.`,
 			);
 		const data = toBase64(unwrap(await fs.readBinaryFile(info.path, signal)));
 		const text = `[Image: ${mimeType}, ${size}]`;

@@ -3,7 +3,7 @@ import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 export const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const FIRST_BUFFER_BYTES = 256 * 1024;
 
-/** `bytes` is valid only during the visit. A line over the limit has only its first part in it. */
+/** `bytes` is valid only during the visit. */
 export interface Line {
 	bytes: Buffer;
 	start: number;
@@ -11,6 +11,8 @@ export interface Line {
 	/** Of `start`, in the file. */
 	offset: number;
 	number: number;
+	/** `bytes` has only its first part. */
+	isOverLimit?: boolean;
 }
 
 /** Visits the lines of a file of any size, in memory bounded by its longest line. `visit` may return false to stop. */
@@ -44,7 +46,7 @@ export function scanLines(path: string, visit: (line: Line) => unknown): void {
 			else if (buffer.length <= MAX_LINE_BYTES)
 				buffer = Buffer.allocUnsafe(Math.min(buffer.length * 4, MAX_LINE_BYTES + 1));
 			else {
-				if (!skipping && visit(line(0, 1024)) === false) return;
+				if (!skipping && visit({ ...line(0, 1024), isOverLimit: true }) === false) return;
 				skipping = true;
 				position += bytes.length;
 			}

@@ -84,9 +84,9 @@ export interface SessionFile extends Pick<StoredSession, "header" | "entries" | 
 /** Reads a session file; plain message lines are only indexed. A damaged line costs that line, and adds a warning. */
 export function readSessionFile(path: string): SessionFile {
 	const warnings: string[] = [];
-	const reportDamage = (lineNumber: number): void => {
+	const reportDamage = (lineNumber: number, how = "damaged"): void => {
 		if (warnings.length < MAX_WARNINGS)
-			warnings.push(`Session ${path}: line ${lineNumber} is damaged, and was left out.`);
+			warnings.push(`Session ${path}: line ${lineNumber} is ${how}, and was left out.`);
 		else if (warnings.length === MAX_WARNINGS) warnings.push(`Session ${path}: more lines are damaged.`);
 	};
 	const source = { path, reportDamage };
@@ -110,16 +110,16 @@ export function readSessionFile(path: string): SessionFile {
 		const head = bytes.toString("latin1", start, Math.min(end, start + HEAD_BYTES));
 		// The last line is the one that a crash tears, and the next entry's parent, so it is always parsed.
 		const looksWhole = bytes[bytes[end - 1] === 13 ? end - 2 : end - 1] === 125 && line.offset + end - start + 1 < size;
-		const plain = looksWhole && header?.version === SESSION_VERSION && PLAIN_MESSAGE.exec(head);
+		const plain = looksWhole && !line.isOverLimit && header?.version === SESSION_VERSION && PLAIN_MESSAGE.exec(head);
 		if (plain) return add(new UnreadLine(source, line, plain[1] as string, plain[2] ?? null));
 
 		const text = bytes.toString("utf8", start, end);
-		const record = parseRecord(text);
+		const record = line.isOverLimit ? undefined : parseRecord(text);
 		if (record?.type === "session") header ??= completeHeader(path, record);
 		else if (record && header?.version === 1) entries.push(record);
 		else if (record && typeof record.id === "string") add({ ...record, parentId: record.parentId ?? null });
-		else if (text.trim()) {
-			reportDamage(line.number);
+		else if (text.trim() || line.isOverLimit) {
+			reportDamage(line.number, line.isOverLimit ? "over the limit of 64 MiB" : undefined);
 			const place = PLACE.exec(head);
 			if (place) lost.set(place[1] as string, place[2] ?? null);
 		}
