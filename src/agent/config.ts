@@ -63,6 +63,8 @@ export interface AgentLoopConfig extends ToolSlots {
 	/** Default: `streamSimple`. */
 	stream?: StreamFunction;
 	streamOptions?: StreamOptions;
+	/** @internal For a caller with a record of its own: the loop holds, and returns, no list of the added messages. */
+	keepsNoList?: boolean;
 	/** Runs before `convertToLlm`, for one request; the context itself does not change. */
 	transformContext?(messages: readonly AgentMessage[], signal?: AbortSignal): Awaitable<readonly AgentMessage[]>;
 	/** Default: leaves out the roles that a model does not know. */

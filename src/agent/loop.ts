@@ -61,7 +61,7 @@ export async function runAgentLoop(
 	const added: AgentMessage[] = [];
 	const add = (messages: readonly AgentMessage[]): void => {
 		context = { ...context, messages: context.messages.concat(messages) };
-		added.push(...messages);
+		if (!config.keepsNoList) added.push(...messages);
 	};
 	const announce = async (messages: readonly AgentMessage[]): Promise<void> => {
 		for (const message of messages) {
@@ -102,7 +102,7 @@ export async function runAgentLoop(
 		}
 	} catch (error) {
 		const message = failedReply(config.model, { aborted: signal?.aborted, message: messageOf(error) });
-		added.push(message);
+		add([message]);
 		closing.push(
 			{ type: "message_start", message },
 			{ type: "message_end", message },

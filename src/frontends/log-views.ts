@@ -55,5 +55,5 @@ export function turnsOf(log: SessionManager): { turns: UsageTotals[] } {
 		if (messageIn(entry)?.role === "assistant") turns.push([]);
 		turns.at(-1)?.push(entry);
 	}
-	return { turns: turns.map(totalsOf) };
+	return { turns: turns.map((entries) => totalsOf(entries)) };
 }

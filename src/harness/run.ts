@@ -8,9 +8,10 @@ import { runToolBatch } from "../agent/tool-batch.ts";
 import { failedReply, messageOf } from "../ai/failure.ts";
 import { type AssistantMessage, type ToolCall, type ToolResultMessage, textOf } from "../ai/messages.ts";
 import type { Model } from "../ai/model.ts";
-import { OWN } from "../log/entries.ts";
+import { type MessageEntry, OWN } from "../log/entries.ts";
 import { convertToLlm } from "../log/messages.ts";
-import type { BoundaryResult, RunOutcome } from "./events.ts";
+import type { SessionManager } from "../log/session-manager.ts";
+import type { AgentHarnessEvent, BoundaryResult, RunOutcome } from "./events.ts";
 import type { Operation } from "./operation.ts";
 import { awaitsReply, refuseUnsafe } from "./recovery.ts";
 import { Remedies } from "./remedies.ts";
@@ -33,6 +34,19 @@ export interface NestedCallOptions {
 	allowInactive?: boolean;
 }
 
+/** The messages of a long run are read back from the log only if a listener asks for them. */
+function agentEnd(log: SessionManager, told: (AgentMessage | string)[], willRetry: boolean): AgentHarnessEvent {
+	let messages: AgentMessage[] | undefined;
+	return {
+		type: "agent_end",
+		get messages() {
+			messages ??= told.map((each) => (typeof each === "string" ? (log.getEntry(each) as MessageEntry).message : each));
+			return messages;
+		},
+		willRetry,
+	};
+}
+
 export class Run {
 	/** Set if a `before_agent_start` handler replaced the system prompt. */
 	systemPrompt: string | undefined;
@@ -44,7 +58,8 @@ export class Run {
 	#reply: AssistantMessage | undefined;
 	/** Logged, and still to be told of, in the next turn. */
 	#input: AgentMessage[] = [];
-	#told: AgentMessage[] = [];
+	/** For `agent_end`. A logged reply or result stands as its entry's id, so that a compaction can free it. */
+	#told: (AgentMessage | string)[] = [];
 	#askedToContinue = false;
 	#warnedOfCut = false;
 
@@ -150,6 +165,7 @@ export class Run {
 			...toolSlots(operation),
 			model: this.#turn.model,
 			thinkingLevel: this.#turn.thinkingLevel,
+			keepsNoList: true,
 			convertToLlm,
 			stream: (model, request, options) => {
 				const { streamOptions, sessionId, systemPrompt, activeTools } = this.#turn;
@@ -232,7 +248,7 @@ export class Run {
 		if (event.type === "agent_end") {
 			const reply = this.#reply as AssistantMessage;
 			const willRetry = !operation.signal.aborted && this.#remedies.retries.allows(reply);
-			await operation.emit({ type: "agent_end", messages: [...this.#told.splice(0), ...event.messages], willRetry });
+			await operation.emit(agentEnd(this.#state.log, this.#told.splice(0), willRetry));
 			return this.#savePoint();
 		}
 		await operation.emit(event);
@@ -240,7 +256,6 @@ export class Run {
 			for (const message of this.#input.splice(0)) {
 				await operation.emit({ type: "message_start", message });
 				await this.#endMessage(message);
-				this.#told.push(message);
 			}
 		} else if (event.type === "turn_end") {
 			const { message, toolResults } = event;
@@ -272,6 +287,8 @@ export class Run {
 				if (!isFailure(message)) throw error;
 			}
 		}
+		const isBulk = message.role === "assistant" || message.role === "toolResult";
+		this.#told.push((isBulk && journal.entryIdOf(message)) || message);
 		await notifier.publish({ type: "message_end", message: replacement ?? message }, signal);
 		if (message.role === "assistant" && !isFailure(message)) await this.#noteSuccess(message);
 	}

@@ -54,6 +54,8 @@ export class SessionManager {
 	readonly #annotations = new Annotations();
 	#projection: Projection | undefined;
 	#unsaved: boolean;
+	#totals: UsageTotals | undefined;
+	#counted = 0;
 
 	protected constructor(stored: StoredSession, storage?: SessionStorage, cwd?: string) {
 		this.warnings = stored.warnings;
@@ -215,7 +217,11 @@ export class SessionManager {
 
 	/** What the whole session has used, on all its branches. */
 	getUsageTotals(): UsageTotals {
-		return totalsOf(this.getEntries());
+		// Each entry is counted once, so that a display of the totals does not read old messages again and again.
+		const added = this.#tree.nodes.slice(this.#counted).map((node) => node.entry);
+		this.#totals = totalsOf(added, this.#totals);
+		this.#counted += added.length;
+		return { ...this.#totals };
 	}
 
 	/** @internal Kept up to date as entries are added. */
@@ -250,7 +256,9 @@ export class SessionManager {
 		if (!this.#unsaved) this.#writer?.append([line]);
 		else if (isWorthSaving(entry) || this.#holdsConversation()) this.#saveAll(line);
 		if (parentId !== this.getLeafId() || !this.#projection?.extend(entry)) this.#projection = undefined;
-		this.#add(entry);
+		const node = this.#add(entry);
+		if (entry.type === "message") node.deferred = this.#writer?.deferLast?.(id, parentId);
+		if (entry.type === "compaction") this.#releaseCompacted();
 		return id;
 	}
 
@@ -305,9 +313,16 @@ export class SessionManager {
 		this.#unsaved = false;
 	}
 
-	#add(stored: StoredSession["entries"][number]): void {
-		const { parsed } = this.#tree.add(stored);
-		if (parsed) this.#annotations.note(parsed);
+	#add(stored: StoredSession["entries"][number]): EntryNode {
+		const node = this.#tree.add(stored);
+		if (node.parsed) this.#annotations.note(node.parsed);
+		return node;
+	}
+
+	/** Leaves in memory only the messages of the context, as when the session has just been opened. */
+	#releaseCompacted(): void {
+		const needed = new Set(this.buildContextEntries());
+		for (const node of this.#tree.nodes) if (node.parsed && !needed.has(node.parsed)) node.release();
 	}
 
 	#require(id: string): EntryNode {

@@ -11,7 +11,7 @@ export class SessionError extends Error {
 	}
 }
 
-/** A message entry that is parsed only if it is needed. It must not have `delivers`. */
+/** A message entry that is parsed only if it is needed. One in a `StoredSession` must not have `delivers`. */
 export interface DeferredEntry {
 	type: "message";
 	id: string;
@@ -25,6 +25,8 @@ export interface SessionWriter {
 	readonly location: string;
 	/** Each line is one record as JSON. When this returns they survive the process; if it throws, none counts. */
 	append(lines: readonly string[]): void;
+	/** A way to read the message entry that was appended last again. Without it, each message stays in memory. */
+	deferLast?(id: string, parentId: string | null): DeferredEntry;
 	/** Makes what was appended survive the machine too. */
 	sync(): Promise<void>;
 	close(): void;

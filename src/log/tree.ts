@@ -9,25 +9,34 @@ function placeholder(id: string, parentId: string | null): SessionEntry {
 export class EntryNode {
 	readonly id: string;
 	readonly parent: EntryNode | undefined;
-	#stored: SessionEntry | DeferredEntry;
+	/** The way to read it from the storage, if there is one. */
+	deferred: DeferredEntry | undefined;
+	#parsed: SessionEntry | undefined;
 
 	constructor(stored: SessionEntry | DeferredEntry, parent: EntryNode | undefined) {
 		this.id = stored.id;
 		this.parent = parent;
-		this.#stored = stored;
+		if ("read" in stored && typeof stored.read === "function") this.deferred = stored as DeferredEntry;
+		else this.#parsed = stored as SessionEntry;
 	}
 
-	/** The entry, unless it is a message that nobody has needed yet. */
+	/** The entry, unless it is a message that is only in the storage. */
 	get parsed(): SessionEntry | undefined {
-		return "read" in this.#stored && typeof this.#stored.read === "function"
-			? undefined
-			: (this.#stored as SessionEntry);
+		return this.#parsed;
 	}
 
 	get entry(): SessionEntry {
-		if (!this.parsed)
-			this.#stored = (this.#stored as DeferredEntry).read() ?? placeholder(this.id, this.#stored.parentId);
-		return this.#stored as SessionEntry;
+		if (this.#parsed) return this.#parsed;
+		const deferred = this.deferred as DeferredEntry;
+		this.#parsed = deferred.read();
+		if (!this.#parsed) this.deferred = undefined;
+		this.#parsed ??= placeholder(this.id, deferred.parentId);
+		return this.#parsed;
+	}
+
+	/** Frees the memory of a message that can be read again. */
+	release(): void {
+		if (this.deferred) this.#parsed = undefined;
 	}
 }
 

@@ -13,8 +13,8 @@ export interface UsageTotals {
 export const amount = (value: unknown): number => (Number.isFinite(value) ? (value as number) : 0);
 
 /** Replies, tools, summaries and `usage` entries may all have used a model. */
-export function totalsOf(entries: readonly SessionEntry[]): UsageTotals {
-	const totals = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
+export function totalsOf(entries: readonly SessionEntry[], earlier?: UsageTotals): UsageTotals {
+	const totals = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0, ...earlier };
 	for (const entry of entries) {
 		const usage = ((entry.type === "message" ? entry.message : entry) as { usage?: Usage } | undefined)?.usage;
 		for (const key of ["input", "output", "cacheRead", "cacheWrite"] as const) totals[key] += amount(usage?.[key]);

@@ -1,6 +1,7 @@
 import { joinBytes, tailOf, toBytes } from "../env/bytes.ts";
 import { type FileSystem, unwrap } from "../env/env.ts";
 import { messageOf } from "../env/file-errors.ts";
+import { keepOutput } from "./saved-outputs.ts";
 import {
 	countNewlines,
 	DEFAULT_MAX_BYTES,
@@ -22,16 +23,16 @@ export class CommandOutput {
 	fullOutputPath: string | undefined;
 	/** Why the file is missing or incomplete. */
 	fullOutputError: string | undefined;
-	/** Pending while the file is being written. */
-	saving: Promise<void> | undefined;
 	readonly #fs: FileSystem;
+	/** Pending while the file is being written. */
+	#saving: Promise<void> | undefined;
 	#tail = "";
 	#newlines = 0;
 	#bytes = 0;
 	#savedBytes = 0;
 	#unsaved: Uint8Array[] = [];
 
-	/** Given a path, all of the output goes there as it comes, however short it is. */
+	/** Given a path in a temporary folder of its own, all of the output goes there as it comes, however short it is. */
 	constructor(fs: FileSystem, path?: string) {
 		this.#fs = fs;
 		this.fullOutputPath = path;
@@ -50,8 +51,8 @@ export class CommandOutput {
 		if (this.fullOutputError) return undefined;
 		this.#unsaved.push(bytes);
 		if (this.fullOutputPath || this.#bytes > DEFAULT_MAX_BYTES || this.#lines > DEFAULT_MAX_LINES)
-			this.saving ??= this.#save();
-		return this.#bytes - this.#savedBytes > MAX_UNSAVED_BYTES ? this.saving : undefined;
+			this.#saving ??= this.#save();
+		return this.#bytes - this.#savedBytes > MAX_UNSAVED_BYTES ? this.#saving : undefined;
 	}
 
 	async #save(): Promise<void> {
@@ -68,7 +69,14 @@ export class CommandOutput {
 			this.fullOutputError = `The output could not all be saved: ${messageOf(error)}`;
 			this.#unsaved = [];
 		}
-		this.saving = undefined;
+		this.#saving = undefined;
+	}
+
+	/** Call it once, when the command has ended. */
+	async finish(): Promise<void> {
+		await this.#saving;
+		if (this.fullOutputPath)
+			await keepOutput(this.#fs, this.fullOutputPath, Math.min(this.#savedBytes, MAX_FILE_BYTES));
 	}
 
 	get shown(): TruncationResult {

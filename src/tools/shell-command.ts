@@ -39,7 +39,7 @@ export async function capture(
 		return pending;
 	};
 	const result = await env.exec(command, { ...options, mergeStderr: true, keepChars: 0, onStdout: take });
-	await output.saving;
+	await output.finish();
 	return result;
 }
 

@@ -14,7 +14,7 @@ export class Jobs {
 	readonly #api: ExtensionAPI;
 	readonly #table = new JobTable();
 	/** Stopped by the model, which need not hear of it again. */
-	readonly #killed = new Set<Job>();
+	readonly #killed = new WeakSet<Job>();
 	#isClosed = false;
 
 	constructor(api: ExtensionAPI) {

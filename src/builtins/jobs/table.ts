@@ -17,6 +17,7 @@ export interface Job {
 }
 
 const MAX_RUNNING = 32;
+const KEPT_ENDED = 20;
 
 /**
  * The shell stays until all that it started has ended. A watcher ends the shell's process group if Reins
@@ -38,9 +39,14 @@ export class JobTable {
 	}
 
 	async start(env: ExecutionEnv, command: string, options: { prefix?: string; timeoutMs?: number } = {}): Promise<Job> {
-		const logPath = `${unwrap(await env.createTempDir())}/job.log`;
+		const folder = unwrap(await env.createTempDir());
+		const logPath = `${folder}/job.log`;
 		unwrap(await env.appendFile(logPath, ""));
-		if (this.running.length >= MAX_RUNNING) throw new Error(`${MAX_RUNNING} jobs are running already. Stop one first.`);
+		if (this.running.length >= MAX_RUNNING) {
+			await env.remove(folder, { recursive: true });
+			throw new Error(`${MAX_RUNNING} jobs are running already. Stop one first.`);
+		}
+		for (const ended of this.all.filter(({ ending }) => ending).slice(0, -KEPT_ENDED)) this.#jobs.delete(ended);
 		const stop = new AbortController();
 		const output = new CommandOutput(env, logPath);
 		const script = PREAMBLE + (options.prefix ? `${options.prefix}\n` : "") + command;

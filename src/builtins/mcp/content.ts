@@ -5,6 +5,7 @@ import { type ImageContent, type TextContent, textOf } from "../../ai/messages.t
 import { type FileSystem, unwrap } from "../../env/env.ts";
 import { imageTypeOf } from "../../tools/file-type.ts";
 import { withNotes } from "../../tools/result.ts";
+import { keepOutput } from "../../tools/saved-outputs.ts";
 import { formatSize, truncateHead } from "../../tools/truncate.ts";
 
 type Block = TextContent | ImageContent;
@@ -14,6 +15,7 @@ const text = (text: string): TextContent => ({ type: "text", text });
 async function save(files: FileSystem, name: string, content: string | Uint8Array): Promise<string> {
 	const path = `${unwrap(await files.createTempDir())}/${name}`;
 	unwrap(await files.writeFile(path, content));
+	await keepOutput(files, path, Buffer.byteLength(content));
 	return path;
 }
 

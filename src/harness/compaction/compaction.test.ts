@@ -1,7 +1,8 @@
 import { describe, expect, test, vi } from "vitest";
 import { image, replyOf, text, user } from "../../../test/support/ai.mjs";
 import { calling, isSummaryRequest, scriptedModel, toolOf, wordsOf } from "../../../test/support/harness.mjs";
-import { setUp, setUpOverHttp } from "../../../test/support/harness-setup.ts";
+import { scratchFolder, setUp, setUpOverHttp } from "../../../test/support/harness-setup.ts";
+import { JsonlSessionStorage } from "../../node.ts";
 import { SessionManager } from "../index.ts";
 
 const filler = (tokens) => "abc ".repeat(tokens);
@@ -269,4 +270,21 @@ describe("the summary", () => {
 		]);
 		await harness.prompt("And after the cut, calls still have their results.");
 	});
+});
+
+test("agent_end has every message of a run, and the totals every reply, after compactions have freed them", async () => {
+	let turns = 0;
+	const turn = () => (++turns > 20 ? { text: "done" } : calling(["read", { path: `file-${turns}` }]));
+	const session = SessionManager.create("/project", new JsonlSessionStorage(scratchFolder()));
+	const { harness, entriesOf, eventsOf } = withWindow(8000, turn, {
+		session,
+		tools: [toolOf("read", () => filler(900))],
+	});
+	harness.subscribe(({ type }) => type === "turn_end" && session.getUsageTotals());
+	await harness.prompt("Read them all.");
+	expect(entriesOf("compaction").length).toBeGreaterThan(1);
+	const told = eventsOf("message_end").map(({ message }) => message);
+	expect([told.length, eventsOf("agent_end")[0].messages]).toEqual([42, told]);
+	const reopened = SessionManager.open(session.getSessionFile(), new JsonlSessionStorage("."), { readOnly: true });
+	expect(session.getUsageTotals()).toEqual(reopened.getUsageTotals());
 });

@@ -293,3 +293,42 @@ describe("size", () => {
 		}
 	});
 });
+
+describe("messages that a compaction has freed", () => {
+	function compacted() {
+		const it = setUp(sound);
+		const session = it.open();
+		for (const words of ["q4 語", "q5 🙂"]) session.appendMessage(user(words));
+		const firstKeptEntryId = session.appendMessage(user("kept"));
+		session.append({ type: "compaction", summary: "the summary", firstKeptEntryId, tokensBefore: 0 });
+		return { ...it, session, written: recordsIn(it.path).slice(1) };
+	}
+
+	test("are read again, also after the session is closed", async () => {
+		const { session, written } = compacted();
+		expect(session.getEntry(written[4].id)).toEqual(written[4]);
+		session.close();
+		await session.sync();
+		expect([session.getEntries(), session.warnings]).toEqual([written, []]);
+	});
+
+	test("return to the context with a move to before the compaction", () => {
+		const { session, written } = compacted();
+		session.moveTo(written[5].id);
+		expect(said(session)).toEqual([...HISTORY, "q4 語", "q5 🙂"]);
+	});
+
+	test("outlast the deletion of the file", () => {
+		const { session, written, path } = compacted();
+		fs.rmSync(path);
+		expect(session.getEntry(written[4].id)).toEqual(written[4]);
+		session.appendMessage(user("more"));
+		expect(session.getEntries().slice(0, -1)).toEqual(written);
+	});
+
+	test("are an error that names the file if another program has rewritten it", () => {
+		const { session, written, path } = compacted();
+		fs.writeFileSync(path, sound);
+		expect(() => session.getEntry(written[4].id)).toThrow(`Cannot read the earlier part of the session ${path}`);
+	});
+});

@@ -56,12 +56,13 @@ export function scanLines(path: string, visit: (line: Line) => unknown): void {
 	}
 }
 
-export function readRange(path: string, offset: number, length: number): string {
-	const fd = openSync(path, "r");
+/** `file` is a path, or an open descriptor. */
+export function readRange(file: string | number, offset: number, length: number): string {
+	const fd = typeof file === "number" ? file : openSync(file, "r");
 	try {
 		const bytes = Buffer.allocUnsafe(length);
 		return bytes.toString("utf8", 0, readSync(fd, bytes, 0, length, offset));
 	} finally {
-		closeSync(fd);
+		if (fd !== file) closeSync(fd);
 	}
 }

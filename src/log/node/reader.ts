@@ -18,6 +18,9 @@ interface Source {
 	reportDamage(lineNumber: number): void;
 }
 
+export const unreadablePart = (path: string, error: unknown): SessionError =>
+	new SessionError("not_found", `Cannot read the earlier part of the session ${path}: ${messageOf(error)}`);
+
 class UnreadLine implements DeferredEntry {
 	readonly type = "message";
 	readonly id: string;
@@ -42,7 +45,7 @@ class UnreadLine implements DeferredEntry {
 		try {
 			line = readRange(path, this.#offset, this.#length);
 		} catch (error) {
-			throw new SessionError("not_found", `Cannot read the earlier part of the session ${path}: ${messageOf(error)}`);
+			throw unreadablePart(path, error);
 		}
 		const record = parseRecord(line);
 		if (record?.type === "message" && record.id === this.id) return record;

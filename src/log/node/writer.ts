@@ -15,8 +15,10 @@ import {
 import { basename, dirname, join } from "node:path";
 import { messageOf } from "../../ai/failure.ts";
 import { tryLock } from "../../env/node/process-lock.ts";
-import { SessionError, type SessionWriter } from "../storage.ts";
-import { MAX_LINE_BYTES } from "./lines.ts";
+import type { SessionEntry } from "../entries.ts";
+import { type DeferredEntry, SessionError, type SessionWriter } from "../storage.ts";
+import { MAX_LINE_BYTES, readRange } from "./lines.ts";
+import { unreadablePart } from "./reader.ts";
 
 const DISK_FULL = new Set(["ENOSPC", "EDQUOT", "EFBIG"]);
 
@@ -53,6 +55,7 @@ export class JsonlWriter implements SessionWriter {
 	#endsMidLine = false;
 	#dirty = false;
 	#isNew = false;
+	#lastLineBytes = 0;
 	#synced: Promise<void> = Promise.resolve();
 
 	constructor(location: string) {
@@ -78,7 +81,25 @@ export class JsonlWriter implements SessionWriter {
 			if (this.#fd === undefined) this.#create(lines.map((line) => `${line}\n`));
 			else this.#extend(this.#fd, lines);
 			this.#dirty = true;
+			this.#lastLineBytes = Buffer.byteLength(lines.at(-1) ?? "");
 		});
+	}
+
+	deferLast(id: string, parentId: string | null): DeferredEntry {
+		const length = this.#lastLineBytes;
+		const offset = fstatSync(this.#fd as number).size - length - 1;
+		return { type: "message", id, parentId, read: () => this.#readBack(id, offset, length) };
+	}
+
+	/** Through the descriptor while there is one, since the file may have been moved or deleted. */
+	#readBack(id: string, offset: number, length: number): SessionEntry {
+		try {
+			const entry: SessionEntry = JSON.parse(readRange(this.#fd ?? this.location, offset, length));
+			if (entry.id !== id) throw new Error("another program has changed the file");
+			return entry;
+		} catch (error) {
+			throw unreadablePart(this.location, error);
+		}
 	}
 
 	/** Calls that come while the disk is busy share the next sync. */

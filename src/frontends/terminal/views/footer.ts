@@ -51,7 +51,7 @@ export class Footer implements Component, FooterData {
 		this.#session = session;
 	}
 
-	/** Reads the whole log, so it is for the end of a turn and not for each frame. */
+	/** Reads the whole context, so it is for the end of a turn and not for each frame. */
 	measure(): void {
 		this.#totals = this.#session().sessionManager.getUsageTotals();
 		this.#context = this.#session().getContextUsage();
