@@ -17,8 +17,45 @@ export type { ProviderConfig } from "./config/models/provider-config.ts";
 export { SettingsManager } from "./config/settings.ts";
 export type { Settings } from "./config/settings-schema.ts";
 export { VERSION } from "./config/version.ts";
-export type * from "./extensions/api.ts";
-export type * from "./extensions/context.ts";
+export type {
+	CommandDefinition,
+	Completion,
+	ExecOptions,
+	ExecResult,
+	ExtensionAPI,
+	ExtensionFactory,
+	FlagDefinition,
+	InlineExtension,
+	MarkdownTransformer,
+	Renderer,
+	ShortcutDefinition,
+	SlashCommandInfo,
+	ToolDefinition,
+	ToolInfo,
+	ToolNamespace,
+	ToolRendererResolver,
+	ToolRenderers,
+} from "./extensions/api.ts";
+export type {
+	ChildSession,
+	ChildSessionOptions,
+	ContextUsage,
+	CustomMessageInput,
+	ExtensionCommandContext,
+	ExtensionContext,
+	ExtensionMode,
+	ExtensionToolContext,
+	ModelRegistry,
+	ProjectTrustContext,
+	ReadonlySessionManager,
+	ReplacedSessionContext,
+	ReplacementOptions,
+	RunStop,
+	SendMessageOptions,
+	SendUserMessageOptions,
+	SourceInfo,
+	SystemPromptOptions,
+} from "./extensions/context.ts";
 export type {
 	BashOperations,
 	ExtensionEvent,
@@ -43,30 +80,18 @@ export {
 } from "./session/runtime.ts";
 export { MissingSessionCwdError, SessionManager } from "./session/session-files.ts";
 export type { SessionStats } from "./session/stats.ts";
-export {
-	type AgentSessionServices,
-	type AgentSessionServicesOptions,
-	type CreateAgentSessionResult,
-	createAgentSessionFromServices,
-};
+export type { AgentSessionServices, CreateAgentSessionResult };
 
 export type CreateAgentSessionOptions = AgentSessionServicesOptions & SessionOptions;
 
 const PACKAGE = "reins";
 
-/** Loads the settings, models and resources of one working folder. */
-export function createAgentSessionServices(options: AgentSessionServicesOptions = {}): Promise<AgentSessionServices> {
-	const { agentDir } = resolveFolders(options.agentDir);
-	const supplies = suppliesWith({ cwd: options.cwd ?? ".", agentDir, root: () => import(PACKAGE) });
-	return createServices({ ...options, ...supplies });
-}
-
 /** A session as the command would make it in `cwd`, with the user's settings, credentials and extensions. */
 export async function createAgentSession(options: CreateAgentSessionOptions = {}): Promise<CreateAgentSessionResult> {
-	const services = await createAgentSessionServices({
-		...options,
-		cwd: options.cwd ?? options.sessionManager?.getCwd(),
-	});
+	const cwd = options.cwd ?? options.sessionManager?.getCwd();
+	const { agentDir } = resolveFolders(options.agentDir);
+	const supplies = suppliesWith({ cwd: cwd ?? ".", agentDir, root: () => import(PACKAGE) });
+	const services = await createServices({ ...options, cwd, ...supplies });
 	return createAgentSessionFromServices({ ...options, services });
 }
 
