@@ -12,6 +12,10 @@ export async function compileGlob(pattern: string, root: string): Promise<(path:
 		throw new Error(`The glob ${pattern} leads out of ${root}. Give the folder as path, and the glob from there.`);
 	glob = glob.includes("/") ? glob.replace(/^\.\//, "") : `**/${glob || "*"}`;
 	// In paths such as app/(shop)/page.tsx, brackets are part of the name.
-	const matches = picomatch(glob.replace(/(?<![\\?*+@!])\(([^()|]*)\)/g, "\\($1\\)"), { dot: true, posix: true });
+	const matches = picomatch(glob.replace(/(?<![\\?*+@!])\(([^()|]*)\)/g, "\\($1\\)"), {
+		dot: true,
+		posix: true,
+		flags: "s",
+	});
 	return (path) => matches(path) !== negated;
 }

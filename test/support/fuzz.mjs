@@ -10,10 +10,10 @@ const BATCH = 100;
 /** `quick` is for fast-check, in an ordinary run. */
 export async function checkProperty(property, quick) {
 	if (!seconds) return fc.assert(property, { seed: 1, ...quick });
-	// In batches, since a case that was interrupted would run on into the next test.
+	// In batches, since a case that was interrupted would run on into the next test. Tests may fake `Date`.
 	const first = given ? Number(given) : randomInt(2 ** 30);
 	let cases = 0;
-	for (let seed = first, end = Date.now() + seconds * 1000; Date.now() < end; seed++, cases += BATCH)
+	for (let seed = first, end = process.uptime() + Number(seconds); process.uptime() < end; seed++, cases += BATCH)
 		await fc.assert(property, { seed, numRuns: BATCH });
 	process.stdout.write(`fuzz: ${cases} cases from seed ${first}: ${expect.getState().currentTestName}\n`);
 }

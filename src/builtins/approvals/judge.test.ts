@@ -37,6 +37,14 @@ const shell = async (command, policy) => (await verdict("bash", { command }, pol
 const file = async (tool, path, policy) => (await verdict(tool, { path }, policy)).action;
 const GIT = { allow: ["bash(git *)"] };
 
+test.each(["private/a\nb", "private/\nb", "private/a\r/b", "private/a\u2028b"])(
+	"** in a rule covers %j",
+	async (path) => {
+		expect(await file("write", path, { mode: "auto", deny: ["edit(PRIVATE/**)"] })).toBe("deny");
+		expect(await file("write", path, { allow: ["edit(private/**)"] })).toBe("allow");
+	},
+);
+
 describe("shell commands", () => {
 	test.each([
 		"git log && touch x",

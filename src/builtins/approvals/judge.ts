@@ -182,7 +182,7 @@ class Judge {
 			import("picomatch/posix.js"),
 			this.#fs.listDir(folder),
 		]);
-		const matches = picomatch(nameOf(path) || "*");
+		const matches = picomatch(nameOf(path) || "*", { flags: "s" });
 		return listing.ok ? listing.value.flatMap(({ name }) => (matches(name) ? [folder + name] : [])) : [];
 	}
 

@@ -90,7 +90,8 @@ export async function matchesPath(
 		if (!isWithin(fold(folder), fold(file))) return false;
 		// In paths such as app/(shop)/page.tsx, brackets are part of the name.
 		const plain = rest.replace(/(?<!\\)[()]/g, "\\$&");
-		const options = { dot: true, nocase: !allows, nonegate: true };
+		// Without the flag "s", ** stops at a line break in a name.
+		const options = { dot: true, flags: allows ? "s" : "si", nonegate: true };
 		return !rest || picomatch([plain, `${plain}/**`], options)(file.slice(folder.length).replace(/^\//, "") || "_");
 	};
 	const cwd = await realPath(fs, fs.cwd);
