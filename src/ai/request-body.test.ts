@@ -22,9 +22,9 @@ test("whatever happens to a transcript, each body is its plain JSON, and stays s
 				else if (kind === "shrink") delete part.index;
 				else messages.splice(where % messages.length, Math.min(3, messages.length - 1));
 				const payload = { limit: where, messages, ...more };
-				return [encodeBody(payload, "session"), JSON.parse(toWireJson(payload))];
+				return [encodeBody(payload, "session"), toWireJson(payload)];
 			});
-			for (const [body, expected] of sent) expect(JSON.parse(textOf(body))).toEqual(expected);
+			for (const [body, expected] of sent) expect(textOf(body)).toBe(expected);
 		},
 	);
 	await checkProperty(property, {

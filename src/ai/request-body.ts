@@ -1,7 +1,7 @@
 // A request repeats nearly all of the one before it. So the bytes of a session's transcript are kept, and only
 // what is new is encoded: otherwise a conversation would cost time and garbage in the square of its length.
 import type { HttpRequest } from "./call.ts";
-import { isObject, toWireJson } from "./json.ts";
+import { isObject, type JsonObject, toWireJson } from "./json.ts";
 
 /** Where the protocols keep the transcript. */
 const LIST_KEYS = ["messages", "input", "contents"];
@@ -13,37 +13,55 @@ const SESSIONS_KEPT = 8;
 const encoder = new TextEncoder();
 const bySession = new Map<string, EncodedList>();
 
-/** Shares the strings, which makes comparing them instant. Anything but plain data becomes NaN, which equals nothing. */
-function copyOf(value: unknown): unknown {
-	if (typeof value !== "object" || value === null) return value;
-	if (Array.isArray(value)) return value.map(copyOf);
-	if (Object.getPrototypeOf(value) !== Object.prototype) return Number.NaN;
-	return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, copyOf(member)]));
+const [LIST, RECORD, END] = [Symbol("list"), Symbol("record"), Symbol("end")];
+const isPlain = (value: object): value is JsonObject => Object.getPrototypeOf(value) === Object.prototype;
+
+/**
+ * Appends a value to `trace`, as its keys and leaves in order. The strings are shared, which makes comparing them
+ * instant. Anything but plain data becomes NaN, which equals nothing.
+ */
+function record(value: unknown, trace: unknown[]): void {
+	if (typeof value !== "object" || value === null) trace.push(value);
+	else if (Array.isArray(value)) {
+		trace.push(LIST);
+		for (const item of value) record(item, trace);
+		trace.push(END);
+	} else if (isPlain(value)) {
+		trace.push(RECORD);
+		for (const key in value) {
+			trace.push(key);
+			record(value[key], trace);
+		}
+		trace.push(END);
+	} else trace.push(Number.NaN);
 }
 
-function isSame(copy: unknown, value: unknown): boolean {
-	if (copy === value) return true;
-	if (Array.isArray(copy))
-		return Array.isArray(value) && copy.length === value.length && copy.every((item, i) => isSame(item, value[i]));
-	if (!isObject(copy) || !isObject(value) || Object.getPrototypeOf(value) !== Object.prototype) return false;
-	let surplus = 0;
-	for (const _key in value) surplus++;
-	for (const key in copy) {
-		if (!isSame(copy[key], value[key]) || !(key in value)) return false;
-		surplus--;
+/** Where the record of this value ends, if it begins at `start`. Otherwise -1. */
+function follow(value: unknown, trace: unknown[], start: number): number {
+	let at = start + 1;
+	if (typeof value !== "object" || value === null) return trace[start] === value ? at : -1;
+	if (Array.isArray(value)) {
+		if (trace[start] !== LIST) return -1;
+		for (let index = 0; index < value.length && at >= 0; index++) at = follow(value[index], trace, at);
+	} else {
+		if (trace[start] !== RECORD || !isPlain(value)) return -1;
+		for (const key in value) {
+			at = trace[at] === key ? follow(value[key], trace, at + 1) : -1;
+			if (at < 0) return -1;
+		}
 	}
-	return surplus === 0;
+	return at >= 0 && trace[at] === END ? at + 1 : -1;
 }
 
 /** Items as JSON, each followed by a comma. Bytes that were handed out never change: a request may still be sending them. */
 class EncodedList {
 	#bytes = new Uint8Array(0);
-	readonly #items: { copy: unknown; end: number }[] = [];
+	readonly #items: { trace: unknown[]; end: number }[] = [];
 
 	encode(items: readonly unknown[], count: number): Uint8Array<ArrayBuffer> {
 		const known = this.#items;
 		let same = 0;
-		while (same < count && same < known.length && isSame(known[same]?.copy, items[same])) same++;
+		while (same < count && same < known.length && follow(items[same], known[same]?.trace ?? [], 0) > 0) same++;
 		let end = known[same - 1]?.end ?? 0;
 		if (same < known.length) this.#bytes = this.#bytes.subarray(0, end);
 		known.length = same;
@@ -56,7 +74,9 @@ class EncodedList {
 			}
 			this.#bytes.set(added, end);
 			end += added.length;
-			known.push({ copy: copyOf(item), end });
+			const trace: unknown[] = [];
+			record(item, trace);
+			known.push({ trace, end });
 		}
 		return this.#bytes.subarray(0, end);
 	}

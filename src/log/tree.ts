@@ -54,10 +54,10 @@ export class EntryTree {
 
 	/** A parent that was lost gets a stand-in after the entry before, so that the history above it stays in reach. */
 	add(stored: SessionEntry | DeferredEntry): EntryNode {
-		let parent = this.get(stored.parentId);
+		const previous = this.nodes.at(-1);
+		let parent = previous?.id === stored.parentId ? previous : this.get(stored.parentId);
 		if (!parent && stored.parentId !== null) {
 			this.orphans++;
-			const previous = this.nodes.at(-1);
 			if (previous) parent = this.add(placeholder(stored.parentId, previous.id));
 		}
 		const node = new EntryNode(stored, parent);
