@@ -46,8 +46,16 @@ export function suspectCutPrompt(reply: AssistantMessage, items: readonly Contex
 	const reported = promptTokensOf(reply.usage);
 	if (!reported) return undefined;
 	let characters = 0;
-	for (const { message } of items)
+	let isFirstEarlier = true;
+	for (let index = items.length - 1; index >= 0; index--) {
+		const { message, outdated } = items[index] as ContextItem;
 		if (message.role === "user" || message.role === "toolResult") characters += textOf(message.content).length;
+		if (message.role !== "assistant" || !characters || !isFirstEarlier) continue;
+		// A count that has grown with what was added since the reply before is not being cut.
+		const before = outdated ? 0 : promptTokensOf(message.usage);
+		if (before && reported - before > characters / 8) return undefined;
+		isFirstEarlier = false;
+	}
 	const sent = Math.round(characters / 4);
 	if (sent - reported < 2000 || reported > sent / 2) return undefined;
 	return `${reply.provider}/${reply.model} counted ${reported} input tokens where about ${sent} were sent, so the server may be cutting the prompt. Raise its context size, or set the model's contextWindow in models.json to that size.`;

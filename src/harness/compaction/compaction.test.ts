@@ -149,6 +149,14 @@ describe("by overflow", () => {
 		expect(eventsOf("warning")).toMatchObject([{ message: expect.stringMatching(/4096 .*cutting the prompt/) }]);
 	});
 
+	test("M3: so does a count that has grown, but far less than what was added", async () => {
+		const { harness, eventsOf } = setUp([1000, 2000, 4096].map((inputTokens) => ({ text: "ok", inputTokens })));
+		for (const tokens of [1000, 1000]) await harness.prompt(filler(tokens));
+		expect(eventsOf("warning")).toEqual([]);
+		await harness.prompt(filler(20_000));
+		expect(eventsOf("warning")).toHaveLength(1);
+	});
+
 	test("M8: a 413 for many images with few tokens is an overflow", async () => {
 		const images = ({ raw }) => raw.split("data:image/png").length - 1;
 		const script = (request) => (images(request) > 5 ? refusal(413, "Too large") : { text: "ok", inputTokens: 100 });

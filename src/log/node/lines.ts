@@ -56,13 +56,22 @@ export function scanLines(path: string, visit: (line: Line) => unknown): void {
 	}
 }
 
-/** `file` is a path, or an open descriptor. */
-export function readRange(file: string | number, offset: number, length: number): string {
-	const fd = typeof file === "number" ? file : openSync(file, "r");
-	try {
-		const bytes = Buffer.allocUnsafe(length);
-		return bytes.toString("utf8", 0, readSync(fd, bytes, 0, length, offset));
-	} finally {
-		if (fd !== file) closeSync(fd);
-	}
+export function readRange(fd: number, offset: number, length: number): string {
+	const bytes = Buffer.allocUnsafe(length);
+	return bytes.toString("utf8", 0, readSync(fd, bytes, 0, length, offset));
+}
+
+/** Reads that follow each other at once share a descriptor, which is closed after the last of them. */
+export function rangeReader(path: string): (offset: number, length: number) => string {
+	let fd: number | undefined;
+	return (offset, length) => {
+		if (fd === undefined) {
+			fd = openSync(path, "r");
+			queueMicrotask(() => {
+				closeSync(fd as number);
+				fd = undefined;
+			});
+		}
+		return readRange(fd, offset, length);
+	};
 }

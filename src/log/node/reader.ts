@@ -4,7 +4,7 @@ import { messageOf } from "../../ai/failure.ts";
 import { OWN, SESSION_VERSION, type SessionEntry, type SessionHeader } from "../entries.ts";
 import { parseRecord, upgrade } from "../parse.ts";
 import { type DeferredEntry, SessionError, type StoredSession } from "../storage.ts";
-import { type Line, readRange, scanLines } from "./lines.ts";
+import { type Line, rangeReader, scanLines } from "./lines.ts";
 
 /** How Pi and Reins begin a message entry. Such a line gives its place in the tree without being parsed. */
 const PLAIN_MESSAGE =
@@ -15,6 +15,7 @@ const MAX_WARNINGS = 5;
 
 interface Source {
 	path: string;
+	read(offset: number, length: number): string;
 	reportDamage(lineNumber: number): void;
 }
 
@@ -40,12 +41,11 @@ class UnreadLine implements DeferredEntry {
 	}
 
 	read(): SessionEntry | undefined {
-		const { path } = this.#source;
 		let line: string;
 		try {
-			line = readRange(path, this.#offset, this.#length);
+			line = this.#source.read(this.#offset, this.#length);
 		} catch (error) {
-			throw unreadablePart(path, error);
+			throw unreadablePart(this.#source.path, error);
 		}
 		const record = parseRecord(line);
 		if (record?.type === "message" && record.id === this.id) return record;
@@ -92,7 +92,7 @@ export function readSessionFile(path: string): SessionFile {
 			warnings.push(`Session ${path}: line ${lineNumber} is ${how}, and was left out.`);
 		else if (warnings.length === MAX_WARNINGS) warnings.push(`Session ${path}: more lines are damaged.`);
 	};
-	const source = { path, reportDamage };
+	const source = { path, read: rangeReader(path), reportDamage };
 	const entries: SessionFile["entries"] = [];
 	/** The parents that damaged lines still name, by their ids. */
 	const lost = new Map<string, string | null>();

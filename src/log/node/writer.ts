@@ -17,7 +17,7 @@ import { messageOf } from "../../ai/failure.ts";
 import { tryLock } from "../../env/node/process-lock.ts";
 import type { SessionEntry } from "../entries.ts";
 import { type DeferredEntry, SessionError, type SessionWriter } from "../storage.ts";
-import { MAX_LINE_BYTES, readRange } from "./lines.ts";
+import { MAX_LINE_BYTES, rangeReader, readRange } from "./lines.ts";
 import { unreadablePart } from "./reader.ts";
 
 const DISK_FULL = new Set(["ENOSPC", "EDQUOT", "EFBIG"]);
@@ -49,6 +49,7 @@ function* contentOf(fd: number): Generator<Buffer> {
 
 export class JsonlWriter implements SessionWriter {
 	readonly location: string;
+	readonly #readByPath: ReturnType<typeof rangeReader>;
 	#fd: number | undefined;
 	#release: (() => void) | undefined;
 	#closed = false;
@@ -60,6 +61,7 @@ export class JsonlWriter implements SessionWriter {
 
 	constructor(location: string) {
 		this.location = location;
+		this.#readByPath = rangeReader(location);
 	}
 
 	/** Takes the lock of a file that exists. */
@@ -94,7 +96,8 @@ export class JsonlWriter implements SessionWriter {
 	/** Through the descriptor while there is one, since the file may have been moved or deleted. */
 	#readBack(id: string, offset: number, length: number): SessionEntry {
 		try {
-			const entry: SessionEntry = JSON.parse(readRange(this.#fd ?? this.location, offset, length));
+			const line = this.#fd === undefined ? this.#readByPath(offset, length) : readRange(this.#fd, offset, length);
+			const entry: SessionEntry = JSON.parse(line);
 			if (entry.id !== id) throw new Error("another program has changed the file");
 			return entry;
 		} catch (error) {
