@@ -1,6 +1,6 @@
 // Reins as users install it, outside the checkout. Its dependencies come from a registry on loopback.
 import { execFile } from "node:child_process";
-import { cpSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, readFileSync, rmSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
@@ -74,7 +74,6 @@ async function expectToWork({ scratch, source, run, prefix }) {
 test("from npm pack: it does its main job, and a strict TypeScript project can import every subpath", async () => {
 	const install = await prepare();
 	const { scratch, source, run, prefix } = install;
-	symlinkSync(join(ROOT, "node_modules"), join(source, "node_modules"));
 	await run(source, "npm", "pack", "--pack-destination", scratch);
 	const tarball = join(scratch, `reins-${MANIFEST.version}.tgz`);
 	await run(scratch, "npm", "install", "-g", "--prefix", prefix, tarball);
