@@ -18,10 +18,12 @@ for part in ${*:-pi codex growth}; do
 			"$node" bench/codex.mjs "$dir"/codex/node_modules/@openai/codex-linux-*/vendor/*/bin/codex "$runs"
 		;;
 	growth)
-		echo "At ten times the size:"
-		"$node" bench/race.mjs --runs 3 --scale 10 --only bash,stream,bigcall "$reins"
-		echo "At three times the size:"
-		"$node" bench/race.mjs --runs 3 --scale 3 --only turns,resume "$reins"
+		for pair in bash:10 stream:10 bigcall:10 turns:3 resume:3; do
+			for scale in 1 "${pair#*:}"; do
+				echo "Size x$scale:"
+				"$node" bench/race.mjs --runs 3 --scale "$scale" --only "${pair%:*}" "$reins"
+			done
+		done
 		;;
 	*) echo "Usage: npm run bench -- [pi] [codex] [growth]" >&2; exit 2 ;;
 	esac
