@@ -1,4 +1,4 @@
-// The one table of commands by which another process drives a session: RPC's names and shapes.
+// The one table of commands by which a frontend drives a session: RPC's names and shapes.
 import type { Awaitable } from "../agent/config.ts";
 import { deferred } from "../agent/waiting.ts";
 import { THINKING_LEVELS } from "../ai/model.ts";
@@ -7,6 +7,7 @@ import { count, type Field, type Fields, flag, group, listOf, oneOf, type Shape,
 import { isJsonObject } from "../config/json-file.ts";
 import { findProblems, type Schema } from "../config/schema.ts";
 import { didYouMean } from "../config/suggest.ts";
+import type { InputSource } from "../extensions/events.ts";
 import type { AgentSession } from "../session/agent-session.ts";
 import { cloneSession } from "../session/commands/table.ts";
 import type { Disposition } from "../session/input.ts";
@@ -14,7 +15,15 @@ import type { AgentSessionRuntime } from "../session/runtime.ts";
 import { completeSlashLine } from "../session/slash.ts";
 import { branchPage, turnsOf } from "./log-views.ts";
 
-interface Target {
+/** What a frontend in this process can add to a command. */
+interface Caller {
+	/** Default: `rpc`. */
+	source?: InputSource;
+	/** Gets the output of `bash` as it comes. */
+	onOutput?(text: string): void;
+}
+
+interface Target extends Caller {
 	runtime: AgentSessionRuntime;
 	session: AgentSession;
 	/** The id that the client gave the command. */
@@ -46,19 +55,19 @@ export const COMMANDS = {
 	/** Answers as soon as the prompt is accepted. The run goes on, and ends with `agent_settled`. */
 	prompt: command(
 		{ required: message, optional: { ...images, streamingBehavior: oneOf(["steer", "followUp"]) } },
-		({ session }, { message, images, streamingBehavior }) => {
+		({ session, source }, { message, images, streamingBehavior }) => {
 			const { promise, resolve, reject } = deferred<{ disposition: Disposition }>();
 			const preflightResult = (_success: boolean, disposition?: Disposition): void =>
 				disposition && resolve({ disposition });
-			session.prompt(message, { images, streamingBehavior, source: "rpc", preflightResult }).catch(reject);
+			session.prompt(message, { images, streamingBehavior, source, preflightResult }).catch(reject);
 			return promise;
 		},
 	),
-	steer: command({ required: message, optional: images }, async ({ session }, { message, images }) => ({
-		disposition: await session.steer(message, images, { source: "rpc" }),
+	steer: command({ required: message, optional: images }, async ({ session, source }, { message, images }) => ({
+		disposition: await session.steer(message, images, { source }),
 	})),
-	follow_up: command({ required: message, optional: images }, async ({ session }, { message, images }) => ({
-		disposition: await session.followUp(message, images, { source: "rpc" }),
+	follow_up: command({ required: message, optional: images }, async ({ session, source }, { message, images }) => ({
+		disposition: await session.followUp(message, images, { source }),
 	})),
 	abort: command({}, ({ session }) => session.abort()),
 	clear_queue: command({}, ({ session }) => session.clearQueue()),
@@ -141,8 +150,8 @@ export const COMMANDS = {
 
 	bash: command(
 		{ required: { command: text }, optional: { excludeFromContext: flag } },
-		({ session, id }, { command, excludeFromContext }) =>
-			session.executeBash(command, undefined, { id, excludeFromContext }),
+		({ session, id, onOutput }, { command, excludeFromContext }) =>
+			session.executeBash(command, onOutput, { id, excludeFromContext }),
 	),
 	abort_bash: command({}, ({ session }) => session.abortBash()),
 
@@ -182,9 +191,10 @@ export type SessionCommand<TName extends CommandName = CommandName> = TName exte
 export function runCommand<TName extends CommandName>(
 	runtime: AgentSessionRuntime,
 	command: { type: TName; id?: string } & CommandArguments<TName>,
+	caller?: Caller,
 ): Promise<CommandData<TName>>;
 export function runCommand(runtime: AgentSessionRuntime, command: unknown): Promise<unknown>;
-export async function runCommand(runtime: AgentSessionRuntime, command: unknown): Promise<unknown> {
+export async function runCommand(runtime: AgentSessionRuntime, command: unknown, caller?: Caller): Promise<unknown> {
 	if (!isJsonObject(command) || typeof command.type !== "string")
 		throw new ConfigError('A command is an object with a "type".');
 	const { type, id, ...fields } = command;
@@ -195,5 +205,5 @@ export async function runCommand(runtime: AgentSessionRuntime, command: unknown)
 	const problem = findProblems(args, schema).find(({ kind }) => kind === "wrong");
 	if (problem) throw new ConfigError(problem.message);
 	await runtime.whenReady();
-	return run({ runtime, session: runtime.session, id: id as string | undefined }, args);
+	return run({ source: "rpc", ...caller, runtime, session: runtime.session, id: id as string | undefined }, args);
 }

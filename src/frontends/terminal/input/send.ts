@@ -8,6 +8,8 @@ import { runCommand } from "../../commands.ts";
 import type { App } from "../app-state.ts";
 import { attachMentions } from "./mentions.ts";
 
+const TYPED = { source: "interactive" } as const;
+
 export class Sender {
 	readonly #app: App;
 	/** Prompts go to the session in the order in which they were sent, however long their files take to read. */
@@ -32,7 +34,8 @@ export class Sender {
 			await this.#app.transcript();
 			await runtime.whenReady();
 			if (command) await this.#runShell(command, bangs === "!!");
-			else if (parseSlashLine(text)) await runtime.session.prompt(text, { streamingBehavior });
+			else if (parseSlashLine(text))
+				await runCommand(runtime, { type: "prompt", message: text, streamingBehavior }, TYPED);
 			else await this.#prompt(text, streamingBehavior);
 		} catch (error) {
 			if (error instanceof AgentHarnessError && error.code === "aborted") stage.notify("Stopped.");
@@ -55,7 +58,7 @@ export class Sender {
 
 	/** A prompt that is refused goes back to the editor. */
 	async #prompt(typed: string, streamingBehavior: "steer" | "followUp"): Promise<void> {
-		const { session, stage, editor } = this.#app;
+		const { runtime, session, stage, editor } = this.#app;
 		const { services } = session;
 		const warn = (message: string): void => stage.notify(message, "warning");
 		const attached = this.#previous.then(() =>
@@ -63,23 +66,27 @@ export class Sender {
 		);
 		this.#previous = attached;
 		this.#unaccepted++;
-		const { text, images } = await attached;
-		const preflightResult = (accepted: boolean): void => {
+		try {
+			const { text, images } = await attached;
+			const prompt = { message: text, ...(images.length > 0 && { images }), streamingBehavior };
+			await runCommand(runtime, { type: "prompt", ...prompt }, TYPED);
+		} catch (error) {
+			editor.restore(typed);
+			throw error;
+		} finally {
 			this.#unaccepted--;
-			if (!accepted) editor.restore(typed);
-		};
-		await session.prompt(text, { images: images.length > 0 ? images : undefined, streamingBehavior, preflightResult });
+		}
 	}
 
 	async #runShell(command: string, excludeFromContext: boolean): Promise<void> {
-		const { session, stage, editor, footer } = this.#app;
+		const { runtime, stage, editor, footer } = this.#app;
 		const view = (await this.#app.transcript()).startShell(command, excludeFromContext);
-		const show = (text: string): void => {
+		const onOutput = (text: string): void => {
 			view.append(text);
 			stage.tui.requestRender();
 		};
 		const failed = (error: unknown) => ({ output: messageOf(error), cancelled: false });
-		view.finish(await session.executeBash(command, show, { excludeFromContext }).catch(failed));
+		view.finish(await runCommand(runtime, { type: "bash", command, excludeFromContext }, { onOutput }).catch(failed));
 		editor.suggestions.files.forget();
 		footer.measure();
 		stage.tui.requestRender();
