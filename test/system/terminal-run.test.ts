@@ -131,6 +131,29 @@ test("an edit is a coloured diff with its changed words marked, and code is high
 	]);
 });
 
+test("a run ends with the files that commands changed too, also after a reload, and lists at most 20", async () => {
+	const project = await setUpTerminal(
+		[
+			call("edit", { path: "a.js", edits: [{ oldText: "old", newText: "fresh" }] }),
+			call("bash", { command: "echo more >>b.js; rm c.js; mkdir d; touch d/é.js; echo x >out.log" }),
+			{ text: "Done." },
+			call("bash", { command: "touch $(seq -f n%g 25)" }),
+			{ text: "Made." },
+		],
+		{ files: { "a.js": "old\n", "b.js": "b\n", "c.js": "c\n", ".gitignore": "*.log\n" } },
+	);
+	const terminal = await project.open();
+	terminal.submit("one");
+	await terminal.settled("Changed 4 files a.js +1 -1");
+	for (const line of ["b.js changed", "c.js deleted", "d/é.js new"]) await terminal.see(line);
+	terminal.submit("/reload");
+	await terminal.see("Reloaded");
+	terminal.submit("two");
+	await terminal.settled("and 5 more");
+	expect(terminal.all()).toContain("Changed 25 files");
+	expect(terminal.all().match(/n\d+ +new/g)).toHaveLength(20);
+});
+
 test("@ finds a file loosely and attaches it, Tab completes a path, and images come from the clipboard or a drop", async () => {
 	const files = {
 		"src/deep/shopping cart.ts": "the content\n",

@@ -107,8 +107,8 @@ export class Recorder {
 		this.#baseline.log({ type: "note", text });
 	}
 
-	/** Closes the open checkpoint, if there is one. */
-	finish(): Promise<void> {
+	/** Closes the open checkpoint, if there is one, and gives its changes. */
+	finish(): Promise<Change[]> {
 		this.#setBusy(false);
 		this.#snapshot?.stop.abort();
 		this.#snapshot = undefined;
@@ -155,13 +155,14 @@ export class Recorder {
 		return readState(path, stats, this.#store.limits.maxFileBytes, (bytes) => blobs.add(bytes));
 	}
 
-	async #close(): Promise<void> {
+	async #close(): Promise<Change[]> {
 		const journal = this.#baseline.readJournal();
 		const [first] = journal;
 		const kept = this.#baseline.blobs;
 		let found: Index = new Map();
+		let changes: Change[];
 		try {
-			if (first?.type !== "begin") return;
+			if (first?.type !== "begin") return [];
 			const notes = journal.flatMap((event) => (event.type === "note" ? [event.text] : []));
 			try {
 				if (journal.some(({ type }) => type === "scanned")) found = await this.#scan(true);
@@ -169,7 +170,7 @@ export class Recorder {
 				if (!(error instanceof TooLarge)) throw error;
 				notes.push(`whatever commands changed: ${error.message}`);
 			}
-			const changes = this.#changes(journal, found);
+			changes = this.#changes(journal, found);
 			this.#store.save(first.id, (blobs) => this.#manifest(changes, notes, blobs));
 		} finally {
 			this.#baseline.clearJournal();
@@ -177,6 +178,7 @@ export class Recorder {
 		// A damaged baseline was emptied, and must not learn of content that it no longer has.
 		if (this.#baseline.blobs === kept) this.#baseline.update(found);
 		this.#store.prune();
+		return changes;
 	}
 
 	#changes(journal: JournalEvent[], found: Index): Change[] {

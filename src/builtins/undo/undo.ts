@@ -5,12 +5,19 @@ import type { ExtensionContext } from "../../extensions/context.ts";
 import { locate } from "../../tools/locate.ts";
 import { MIB } from "../../tools/truncate.ts";
 import { changesNothing } from "../read-only.ts";
+import { CHANGED_CHANNEL, type ChangedFile } from "./news.ts";
 import { Recorder } from "./recorder.ts";
-import { FORMAT, Store } from "./store.ts";
+import { fromKey } from "./state.ts";
+import { type Change, FORMAT, Store } from "./store.ts";
 
 export const CHECKPOINT_ENTRY = "reins.checkpoint";
 
 export const newCheckpointId = (): string => `${Date.now().toString(36)}-${Math.random().toString(36).slice(2)}`;
+
+function changedFile({ key, before, after, unsure }: Change): ChangedFile[] {
+	if (unsure || ![before, after].some(({ kind }) => kind === "file" || kind === "link")) return [];
+	return [{ path: fromKey(key), how: before.kind === "none" ? "new" : after.kind === "none" ? "deleted" : "changed" }];
+}
 
 /** A failure of the store is told once, and never stops a run. */
 export class Undo {
@@ -72,7 +79,10 @@ export class Undo {
 
 	finish(): Promise<void> {
 		this.#open = undefined;
-		return this.#attempt(() => this.#recorder?.finish());
+		return this.#attempt(async () => {
+			const changes = await this.#recorder?.finish();
+			if (changes?.length) this.api.events.emit(CHANGED_CHANNEL, changes.flatMap(changedFile));
+		});
 	}
 
 	close(): Promise<void> {

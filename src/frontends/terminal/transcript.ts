@@ -2,6 +2,7 @@
 import type { AgentMessage } from "../../agent/events.ts";
 import type { AssistantMessageEvent } from "../../ai/call.ts";
 import { type AssistantMessage, type ToolCall, textOf } from "../../ai/messages.ts";
+import { CHANGED_CHANNEL, type ChangedFile } from "../../builtins/undo/news.ts";
 import { messageIn, type SessionEntry } from "../../log/entries.ts";
 import type { AgentSession } from "../../session/agent-session.ts";
 import type { AgentSessionEvent } from "../../session/events.ts";
@@ -28,6 +29,7 @@ export class Transcript {
 	/** The calls that have no result yet. */
 	readonly #tools = new Map<string, ToolView>();
 	#changes = new Map<string, FileChange>();
+	#unwatch: (() => void) | undefined;
 	/** Says why the last reply is not whole. It waits, because a retry may put a whole one in its place. */
 	#ending: Block | undefined;
 
@@ -65,6 +67,7 @@ export class Transcript {
 		if (event.type === "message_update") this.#update(event.assistantMessageEvent);
 		else if (event.type === "message_end") this.#showMessage(event.message);
 		else if (event.type === "entry_appended" && event.entry.type === "custom") this.#showEntry(event.entry);
+		else if (event.type === "agent_start") this.#watchCheckpoints();
 		else if (event.type === "agent_settled") this.#settle(event.aborted);
 		else if (event.type === "message_start" && event.message.role === "assistant") this.#ending = undefined;
 		else if (event.type === "tool_execution_start" && !event.parentToolCallId) {
@@ -183,8 +186,16 @@ export class Transcript {
 		const path = shortPath(args.path, this.#session.services.env.cwd).replace(/^\.\//, "");
 		const change = this.#changes.get(path) ?? { added: 0, removed: 0 };
 		const { added, removed } = countChanges(diffIn(result.details));
-		if (name === "write") change.written ??= textOf(result.content).startsWith("Created") ? "new" : "rewritten";
+		if (name === "write") change.how ??= textOf(result.content).startsWith("Created") ? "new" : "rewritten";
 		this.#changes.set(path, { ...change, added: change.added + added, removed: change.removed + removed });
+	}
+
+	/** Only a checkpoint knows what commands changed. A reload replaces the bus, so each run subscribes anew. */
+	#watchCheckpoints(): void {
+		this.#unwatch ??= this.#session.extensionRunner.hub.bus.on(CHANGED_CHANNEL, ({ data }: { data?: unknown }) => {
+			for (const { path, how } of data as ChangedFile[])
+				if (how === "deleted" || !this.#changes.has(path)) this.#changes.set(path, { added: 0, removed: 0, how });
+		});
 	}
 
 	#closeTools(): void {
@@ -203,5 +214,7 @@ export class Transcript {
 		this.#showEnding();
 		if (this.#changes.size > 0) this.#add(changedFilesView(this.#changes));
 		this.#changes = new Map();
+		this.#unwatch?.();
+		this.#unwatch = undefined;
 	}
 }

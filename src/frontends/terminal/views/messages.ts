@@ -1,5 +1,6 @@
 // Messages that are whole when they are drawn.
 import { type AssistantMessage, type ImageContent, type TextContent, textOf } from "../../../ai/messages.ts";
+import type { ChangedFile } from "../../../builtins/undo/news.ts";
 import { splitAttachments } from "../../../log/prompt-text.ts";
 import { plainLine, plainText } from "../../../tui/ansi.ts";
 import { Image } from "../../../tui/components/image.ts";
@@ -85,13 +86,18 @@ export function endingView({ stopReason, errorMessage, content }: AssistantMessa
 export interface FileChange {
 	added: number;
 	removed: number;
-	/** The file was written whole. */
-	written?: "new" | "rewritten";
+	/** Stands for the counts, where the lines are not known. */
+	how?: ChangedFile["how"] | "rewritten";
 }
+
+const MAX_LISTED_FILES = 20;
 
 export function changedFilesView(changes: ReadonlyMap<string, FileChange>): View {
 	const line = ([path, change]: [string, FileChange]): string =>
-		`  ${plainLine(path)}  ${change.written ? dim(change.written) : changeCounts(change)}`;
-	const text = (): string => [muted(`Changed ${counted(changes.size, "file")}`), ...[...changes].map(line)].join("\n");
+		`  ${plainLine(path)}  ${change.how ? dim(change.how) : changeCounts(change)}`;
+	const listed = [...changes].slice(0, MAX_LISTED_FILES);
+	const more = changes.size > listed.length ? [`  and ${changes.size - listed.length} more`] : [];
+	const text = (): string =>
+		[muted(`Changed ${counted(changes.size, "file")}`), ...listed.map(line), ...more].join("\n");
 	return new View((width) => padded(width, (inner) => wrapTextWithAnsi(text(), inner)));
 }
